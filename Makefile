@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: MIT
+#
+# One non-recursive build. Each directory describes itself in a build.mk, with
+# the macros of tools/build/macros.mk. "make help" lists the goals.
+
+VERSION := 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+
+# "host" is this machine; arm64 and x86_64 are the guests of tools/vm.
+TARGET := host
+B := build/$(TARGET)
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.DEFAULT_GOAL := default
+
+include tools/build/toolchain.mk
+include tools/build/macros.mk
+
+fragments := $(wildcard lib/build.mk tools/*/build.mk selftests/*/build.mk \
+			Documentation/examples/build.mk)
+$(foreach fragment,$(fragments), \
+	$(eval d := $(patsubst %/build.mk,%,$(fragment))) \
+	$(eval include $(fragment)))
+
+$(foreach page,$(wildcard Documentation/man/*.[1-8]), \
+	$(call install,$(page),$(MANDIR)/man$(subst .,,$(suffix $(page)))))
+
+-include $(objects:.o=.d)
+
+.PHONY: default all install clean help
+
+default: all
+	@echo "pfmon is $(B)/bin/pfmon; the libraries are in $(B)/lib."
+
+all: $(products)
+	@:
+
+install: all $(installed)
+
+clean:
+	rm -rf build
+
+help:
+	@echo 'make                  the library and the tools, in $(B)'
+	@echo 'make install          install those (PREFIX, DESTDIR)'
+	@echo 'make modules          perfmon.ko for the running kernel (KDIR)'
+	@echo 'make modules_install  install perfmon.ko'
