@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "result.h"
+
+struct event *result_add_event(struct result *result, const char *name)
+{
+	struct event *event;
+
+	result->totals = array_grow(result->totals, result->nr_events,
+				    sizeof(*result->totals));
+	event = array_push(result->events, result->nr_events);
+	event->name = xstrdup(name);
+	event->scale = 1;
+	return event;
+}
+
+struct row *result_add_row(struct result *result, enum row_kind kind)
+{
+	struct rows *rows = &result->rows[kind];
+	struct row *row = array_push(rows->row, rows->nr);
+
+	row->counts = xcalloc(result->nr_events, sizeof(*row->counts));
+	if (kind == ROW_REGION)
+		row->exclusive = xcalloc(result->nr_events, sizeof(*row->exclusive));
+	return row;
+}
+
+void result_warn(struct result *result, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	must_have(vasprintf(&text, format, args) < 0 ? NULL : text);
+	va_end(args);
+	for (size_t i = 0; i < result->nr_warnings; i++) {
+		if (!strcmp(result->warnings[i], text)) {
+			free(text);
+			return;
+		}
+	}
+	*array_push(result->warnings, result->nr_warnings) = text;
+}
+
+static void free_rows(struct rows *rows)
+{
+	for (size_t i = 0; i < rows->nr; i++) {
+		free(rows->row[i].name);
+		free(rows->row[i].counts);
+		free(rows->row[i].exclusive);
+	}
+	free(rows->row);
+}
+
+void result_free(struct result *result)
+{
+	for (char **word = result->command; word && *word; word++)
+		free(*word);
+	for (size_t i = 0; i < result->nr_events; i++) {
+		free(result->events[i].name);
+		free(result->events[i].source);
+		free(result->events[i].unit);
+	}
+	for (int kind = 0; kind < NR_ROW_KINDS; kind++)
+		free_rows(&result->rows[kind]);
+	for (size_t i = 0; i < result->nr_metrics; i++) {
+		free(result->metrics[i].name);
+		free(result->metrics[i].expression);
+	}
+	for (size_t i = 0; i < result->nr_warnings; i++)
+		free(result->warnings[i]);
+	free(result->command);
+	free(result->host);
+	free(result->cpu_model);
+	free(result->arch);
+	free(result->kernel);
+	free(result->events);
+	free(result->totals);
+	free(result->metrics);
+	free(result->warnings);
+	memset(result, 0, sizeof(*result));
+}
+
+struct count count_exact(uint64_t value)
+{
+	return (struct count) {
+		.counted = true, .bounded = true,
+		.value = value, .raw = value, .low = value, .high = value,
+	};
+}
+
+double count_coverage(const struct count *count)
+{
+	if (!count->counted)
+		return 0;
+	if (count->running_ns >= count->enabled_ns)
+		return 1;
+	return (double)count->running_ns / (double)count->enabled_ns;
+}
+
+/*
+ * Bounds are added as they are, not in quadrature: ranks and threads that run
+ * the same code in step can all err in the same direction.
+ */
+void count_add(struct count *sum, const struct count *part)
+{
+	bool empty = !sum->counted && !sum->enabled_ns;
+
+	if (!part->counted && !part->enabled_ns)
+		return;
+	sum->bounded = part->counted && part->bounded && (empty || sum->bounded);
+	sum->counted |= part->counted;
+	sum->value += part->value;
+	sum->raw += part->raw;
+	sum->low += part->low;
+	sum->high += part->high;
+	sum->running_ns += part->running_ns;
+	sum->enabled_ns += part->enabled_ns;
+}

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT */
+/* What one pfmon process measured: all that it prints, and all that it saves. */
+#ifndef PFMON_COMMON_RESULT_H
+#define PFMON_COMMON_RESULT_H
+
+#include "util.h"
+
+#define NO_RANK (-1)
+
+/* A zeroed count is "not counted", which is never shown as 0. */
+struct count {
+	bool counted;
+	bool bounded;		/* low and high are known */
+	uint64_t value;		/* the estimate; equals raw at full coverage */
+	uint64_t raw;
+	uint64_t low, high;	/* the 95% interval */
+	uint64_t running_ns;	/* on a counter */
+	uint64_t enabled_ns;	/* should have been on a counter */
+	double spread;		/* standard deviation over repeated runs */
+};
+
+struct event {
+	char *name;		/* as the user wrote it */
+	char *source;		/* "perfmon" or "perf"; NULL if it was left out */
+	char *unit;		/* of value * scale, as "msec"; NULL for occurrences */
+	double scale;
+	bool per_host;		/* uncore: not to be added up over a host's ranks */
+};
+
+enum row_kind {
+	ROW_THREAD,
+	ROW_CPU,
+	ROW_REGION,		/* one region in one thread */
+	NR_ROW_KINDS
+};
+
+/* A part of the total. Both arrays have an element for each event. */
+struct row {
+	int pid, tid;		/* threads and regions */
+	int cpu;		/* CPUs */
+	char *name;		/* the thread's, or the region's; may be NULL */
+	uint64_t calls;		/* regions */
+	struct count *counts;	/* for a region, with those nested in it */
+	struct count *exclusive; /* regions: without those nested in it */
+};
+
+struct rows {
+	struct row *row;
+	size_t nr;
+};
+
+struct metric_definition {
+	char *name;
+	char *expression;
+};
+
+/* Every pointer is owned by the result, and freed by result_free(). */
+struct result {
+	char **command;		/* ends with NULL; NULL if pfmon ran none */
+	char *host;
+	char *cpu_model;
+	char *arch;
+	char *kernel;
+	int rank, nr_ranks;	/* NO_RANK and 0 where no launcher says */
+	uint64_t started_ns;	/* since the epoch */
+	uint64_t elapsed_ns, user_ns, system_ns;
+	int exit_status;
+	unsigned int nr_runs;	/* counts are means of this many runs */
+
+	struct event *events;
+	struct count *totals;
+	size_t nr_events;
+	struct rows rows[NR_ROW_KINDS];
+	struct metric_definition *metrics;
+	size_t nr_metrics;
+	char **warnings;
+	size_t nr_warnings;
+};
+
+/* Events must all be added before the first row. */
+struct event *result_add_event(struct result *result, const char *name);
+/* Its counts start as "not counted". Earlier rows of the kind may move. */
+struct row *result_add_row(struct result *result, enum row_kind kind);
+/* Shown under the table, or inside the JSON document. Said only once. */
+__printf(2, 3) void result_warn(struct result *result, const char *format, ...);
+void result_free(struct result *result);
+
+/* A count that was on a counter all the time, so needs no estimate. */
+struct count count_exact(uint64_t value);
+/* From 0 to 1. */
+double count_coverage(const struct count *count);
+/* Adds @part to @sum, which may start zeroed. */
+void count_add(struct count *sum, const struct count *part);
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The directory of --save: RUN/LAUNCH/rank-N.json, a file for each rank of
+ * each launch.
+ */
+#ifndef PFMON_COMMON_SAVED_H
+#define PFMON_COMMON_SAVED_H
+
+#include "result.h"
+
+/*
+ * Reserves a file in @run before the command starts, so that a bad directory
+ * costs no run. Returns its path; exits on failure.
+ */
+char *saved_claim(const char *run, const char *launch, int rank);
+/* Gives a claim back, when the command could not be run. */
+void saved_abandon(const char *claim);
+/* Writes atomically. Returns 0 or an errno. */
+int saved_write(const char *claim, const struct result *result);
+
+struct saved_file {
+	char *path;
+	int rank;		/* from its name, or NO_RANK */
+	bool finished;		/* false: claimed, but never written */
+};
+
+struct saved_launch {
+	char *path;
+	struct saved_file *files;	/* in order of rank */
+	size_t nr_files;
+	size_t nr_older;		/* launches in the run passed over */
+};
+
+/*
+ * @path is a run (its newest launch is taken), a launch or one file. Exits
+ * if there are no results there.
+ */
+void saved_find(struct saved_launch *launch, const char *path);
+void saved_launch_free(struct saved_launch *launch);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Numbers for people, and users' text that must stay text. The commands never
+ * call setlocale(), so all of their output is the same in every locale.
+ */
+#ifndef PFMON_COMMON_TEXT_H
+#define PFMON_COMMON_TEXT_H
+
+#include <jansson.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Returned by value, so that grouped(n).text can be a printf argument. */
+struct number_text {
+	char text[48];
+};
+
+/* 1234567 as "1,234,567". */
+struct number_text grouped(uint64_t value);
+/* Grouped, with at least four significant digits: "0.8312", "12,345". */
+struct number_text readable(double value);
+/* For programs: no grouping, no exponent, no needless zeros. */
+struct number_text plain(double value);
+
+/* A heap copy in valid UTF-8, with control characters written as \xNN. */
+char *text_printable(const char *text);
+/* How many terminal columns printable text takes. */
+size_t text_width(const char *text);
+/* Strips blanks and line ends from both ends, in place. */
+char *text_trim(char *text);
+/* A JSON string of any bytes (those not UTF-8 as \xNN), or null for NULL. */
+json_t *text_json(const char *text);
+/* One CSV field, quoted if need be, that no spreadsheet takes for a formula. */
+void text_csv(FILE *out, const char *text, const char *separator);
+/* A heap string that a shell would split into the NULL-ended @argv again. */
+char *text_command(char *const *argv);
+
+#endif

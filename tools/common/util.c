@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "util.h"
+
+void *must_have(void *allocation)
+{
+	if (!allocation)
+		die("out of memory");
+	return allocation;
+}
+
+void *xcalloc(size_t nr, size_t size)
+{
+	return must_have(calloc(nr ? nr : 1, size));
+}
+
+char *xstrdup(const char *text)
+{
+	return must_have(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+	return must_have(strndup(text, length));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int length;
+
+	va_start(args, format);
+	length = vasprintf(&text, format, args);
+	va_end(args);
+	return must_have(length < 0 ? NULL : text);
+}
+
+/* The capacity is the next power of two, so nobody has to store it. */
+void *array_grow(void *array, size_t nr, size_t size)
+{
+	if (!(nr & (nr - 1)))
+		array = must_have(reallocarray(array, nr ? 2 * nr : 1, size));
+	memset((char *)array + nr * size, 0, size);
+	return array;
+}
+
+uint64_t parse_number(const char *option, const char *text, uint64_t min,
+		      uint64_t max)
+{
+	int base = strncasecmp(text, "0x", 2) ? 10 : 16;
+	uint64_t value;
+	char *end;
+
+	errno = 0;
+	value = strtoull(text, &end, base);
+	if (!isdigit((unsigned char)*text) || *end || errno ||
+	    value < min || value > max)
+		die("%s: '%s' is not a whole number from %" PRIu64 " to %" PRIu64,
+		    option, text, min, max);
+	return value;
+}
+
+uint64_t parse_duration(const char *option, const char *text, uint64_t unit_ns)
+{
+	static const struct {
+		const char *suffix;
+		uint64_t ns;
+	} units[] = {
+		{ "ns", 1 },
+		{ "us", NSEC_PER_USEC },
+		{ "ms", NSEC_PER_MSEC },
+		{ "s", NSEC_PER_SEC },
+		{ "m", 60 * NSEC_PER_SEC },
+		{ "h", 3600 * NSEC_PER_SEC },
+	};
+	char *end;
+	double value = strtod(text, &end);
+	uint64_t unit = *end ? 0 : unit_ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (!strcasecmp(end, units[i].suffix))
+			unit = units[i].ns;
+	value = value * (double)unit + 0.5;
+	if (!(value >= 1 && value < 0x1p62))
+		die("%s: '%s' is not a length of time; write it like 250us, 10ms, 1.5s or 2m",
+		    option, text);
+	return (uint64_t)value;
+}
