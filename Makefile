@@ -32,12 +32,17 @@ $(foreach fragment,$(fragments), \
 $(foreach page,$(wildcard Documentation/man/*.[1-8]), \
 	$(call install,$(page),$(MANDIR)/man$(subst .,,$(suffix $(page)))))
 
+include tools/build/modules.mk
+
 -include $(objects:.o=.d)
 
-.PHONY: default all install clean help
+.PHONY: default libraries all install clean help
 
 default: all
 	@echo "pfmon is $(B)/bin/pfmon; the libraries are in $(B)/lib."
+
+libraries: $(filter $(B)/lib/%,$(products))
+	@:
 
 all: $(products)
 	@:

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2154
+# Debian's packages for any architecture, without touching the host's dpkg.
+
+readonly RELEASE=bookworm
+
+# Debian's own entries among the host's apt sources, which name the mirrors.
+debian_sources()
+{
+	# shellcheck disable=SC2016
+	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' \
+		'Identifier: Packages' |
+		grep -E " $RELEASE(-updates|-security)? main$" | sort -u | sed 's/^/deb /'
+}
+
+# use_apt ARCH: until the calling shell exits, apt works on a private state in
+# which nothing is installed.
+use_apt()
+{
+	local state=$cache/apt-$RELEASE-$1
+
+	mkdir -p "$state"/{lists,archives}/partial "$state/empty"
+	exec 8>"$state/lock"
+	flock 8
+	unset APT_CONFIG
+	debian_sources >"$state/sources.list" ||
+		die "this machine's apt sources have no mirror of Debian $RELEASE"
+	: >"$state/status"
+	cat >"$state/apt.conf" <<-EOF
+		APT::Architecture "$1";
+		APT::Architectures { "$1"; };
+		APT::Install-Recommends "false";
+		APT::Sandbox::User "$(id -un)";
+		Acquire::Retries "3";
+		Acquire::Languages "none";
+		Dir::State "$state";
+		Dir::State::status "$state/status";
+		Dir::Cache "$state";
+		Dir::Etc::SourceList "$state/sources.list";
+		Dir::Etc::SourceParts "$state/empty";
+	EOF
+	export APT_CONFIG=$state/apt.conf
+	apt-get -qq update
+}
+
+# dependency PACKAGE PATTERN: the dependency whose name starts with PATTERN.
+# Kernel packages are renamed by every security update.
+dependency()
+{
+	apt-cache depends "$1" | sed -n "s/^ *Depends: \($2.*\)/\1/p" | grep -m 1 . ||
+		die "the mirror has no $1, or it does not depend on $2"
+}
+
+# unpack DIRECTORY PACKAGE...
+unpack()
+{
+	local directory=$1 downloads deb
+
+	shift
+	downloads=$(mktemp -d "$PWD/debs.XXXXXX")
+	(cd "$downloads"; apt-get -qq download "$@")
+	mkdir -p "$directory"
+	for deb in "$downloads"/*.deb; do
+		dpkg-deb --fsys-tarfile "$deb" |
+			tar -x -C "$directory" --keep-directory-symlink --no-same-owner
+	done
+	rm -r "$downloads"
+}
+
+# with_dependencies PACKAGE...
+with_dependencies()
+{
+	apt-get --simulate -qq install "$@" | awk '$1 == "Inst" { print $2 }'
+}
