@@ -2,7 +2,7 @@
 #
 # perfmon.ko. kbuild writes beside its sources, so it is given a tree of links.
 
-kmod_sources := $(shell find $(wildcard kmod) include/uapi -type f \( -name '*.[chS]' -o -name Kbuild \))
+kmod_sources := $(shell find $(wildcard kmod include/uapi) /dev/null -type f \( -name '*.[chS]' -o -name Kbuild \))
 
 # $(call link_sources,FILES,DIRECTORY)
 link_sources = mkdir -p $2 && find $2 -xtype l -delete && \
@@ -43,15 +43,15 @@ $1-y := $(addsuffix .o,$(basename $(module_sources-$1)))
 endef
 
 define kbuild_file
-subdir-ccflags-y := -Werror
+subdir-ccflags-y := -Werror -Wno-missing-include-dirs
 ccflags-y := -I$$(src)/kmod -I$$(src)/include -I$$(src)/include/uapi
 obj-m += $(if $(wildcard kmod/Kbuild),kmod/)
 $(foreach name,$(test_modules),$(call test_module_kbuild,$(name)))
 endef
 
-# kbuild runs in a directory of links to the kernel's own, where every path is
-# relative, so that all checkouts can share what ccache has.
-kbuild = CCACHE_NOHASHDIR=1 $(MAKE) -C $K -f $(kernel)/source/Makefile M=src W=1 \
+# kbuild runs in a directory of links to the kernel's own, and names the sources
+# by a path that is the same in every checkout, so that all share what ccache has.
+kbuild = CCACHE_NOHASHDIR=1 $(MAKE) -C $K -f $(kernel)/source/Makefile M=/proc/self/cwd/src W=1 \
 	ARCH=$(TARGET) CROSS_COMPILE=$(CROSS) CC='$(CCACHE) $(CROSS)gcc' \
 	CONFIG_PERFMON=m CONFIG_DEBUG_INFO_BTF_MODULES=
 

@@ -102,7 +102,7 @@ build()
 
 	mkdir -p "$top/build"
 	log=$(env -u MAKEFLAGS -u MAKELEVEL flock "$top/build/lock" \
-		make -C "$top" -j "$(nproc)" -O "$@" 2>&1 </dev/null) && return
+		make --no-print-directory -C "$top" -j "$(nproc)" -O "$@" 2>&1 </dev/null) && return
 	grep -vE '^  [A-Z]+ ' <<<"$log" >&2
 	die "the build failed"
 }
