@@ -30,19 +30,48 @@ struct translation {
 	const char *error;
 };
 
-static int find_event(const struct event *events, size_t nr_events, const char *name)
+/* The event called @name, from @set if that has one; or -1. */
+static int find_event(const struct event *events, size_t nr_events, const char *name, int set)
 {
-	for (size_t i = 0; i < nr_events; i++)
-		if (!strcasecmp(events[i].name, name))
+	int found = -1;
+
+	for (size_t i = 0; i < nr_events; i++) {
+		if (strcasecmp(events[i].name, name) != 0)
+			continue;
+		if (events[i].set == set)
 			return (int)i;
-	return -1;
+		if (found < 0)
+			found = (int)i;
+	}
+	return found;
+}
+
+int metric_shared_set(const struct metric *metric, const struct event *events, size_t nr_events)
+{
+	int last = 0;
+
+	for (size_t i = 0; i < nr_events; i++)
+		last = events[i].set > last ? events[i].set : last;
+	for (int set = 0; set <= last; set++) {
+		bool shared = true;
+
+		for (size_t i = 0; shared && i < metric->nr_operands; i++) {
+			int event = find_event(events, nr_events, metric->operands[i], set);
+
+			shared = event < 0 || events[event].set == set ||
+				 events[event].set == NO_SET;
+		}
+		if (shared)
+			return set;
+	}
+	return NO_SET;
 }
 
 bool result_has_event(const char *name, const void *context)
 {
 	const struct result *result = context;
 
-	return find_event(result->events, result->nr_events, name) >= 0;
+	return find_event(result->events, result->nr_events, name, NO_SET) >= 0;
 }
 
 static bool is_operand(const struct translation *t, const char *text, size_t length)
@@ -283,18 +312,19 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct ev
 {
 	struct metric_value result = { .available = true, .bounded = true };
 	struct count elapsed = count_exact(elapsed_ns);
+	int set = metric_shared_set(metric, events, nr_events);
 	struct box box = {};
 	bool exact = true;
 
 	elapsed.counted = elapsed_ns != 0;
 	for (size_t i = 0; i < metric->nr_operands; i++) {
 		const char *name = metric->operands[i];
-		int event = find_event(events, nr_events, name);
+		int event = find_event(events, nr_events, name, set);
 		const struct count *count = event < 0 ? &elapsed : &counts[event];
 		double scale = event < 0 ? 1e-9 : events[event].scale;
 
 		if (event < 0 && strcasecmp(name, METRIC_SECONDS) != 0)
-			return unavailable(name, "is not among the events measured");
+			return unavailable(name, "was not measured");
 		if (!count->counted)
 			return unavailable(name, "was not counted");
 		box.value[i] = scale * (double)count->value;

@@ -51,6 +51,9 @@ char *metrics_define(struct metrics *metrics, const char *name,
 		     const void *context);
 void metrics_free(struct metrics *metrics);
 
+/* A set that has all of the operands that take turns, or NO_SET. */
+int metric_shared_set(const struct metric *metric, const struct event *events, size_t nr_events);
+
 /*
  * The quick way, for many nodes of a profile: @operands has a value for each
  * of the metric's, in its order. Not finite after a division by zero.

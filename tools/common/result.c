@@ -15,6 +15,7 @@ struct event *result_add_event(struct result *result, const char *name)
 	event = array_push(result->events, result->nr_events);
 	event->name = xstrdup(name);
 	event->scale = 1;
+	event->set = NO_SET;
 	return event;
 }
 
@@ -46,14 +47,17 @@ void result_warn(struct result *result, const char *format, ...)
 	*array_push(result->warnings, result->nr_warnings) = text;
 }
 
-static void free_rows(struct rows *rows)
+void result_drop_rows(struct result *result, enum row_kind kind)
 {
+	struct rows *rows = &result->rows[kind];
+
 	for (size_t i = 0; i < rows->nr; i++) {
 		free(rows->row[i].name);
 		free(rows->row[i].counts);
 		free(rows->row[i].exclusive);
 	}
 	free(rows->row);
+	*rows = (struct rows) {};
 }
 
 void result_free(struct result *result)
@@ -66,7 +70,7 @@ void result_free(struct result *result)
 		free(result->events[i].unit);
 	}
 	for (int kind = 0; kind < NR_ROW_KINDS; kind++)
-		free_rows(&result->rows[kind]);
+		result_drop_rows(result, kind);
 	for (size_t i = 0; i < result->nr_metrics; i++) {
 		free(result->metrics[i].name);
 		free(result->metrics[i].expression);
@@ -85,12 +89,24 @@ void result_free(struct result *result)
 	memset(result, 0, sizeof(*result));
 }
 
+uint64_t row_elapsed(const struct result *result, enum row_kind kind, const struct row *row)
+{
+	if (kind == ROW_INTERVAL)
+		return row->end_ns - row->start_ns;
+	return kind == ROW_REGION ? 0 : result->elapsed_ns;
+}
+
 struct count count_exact(uint64_t value)
 {
 	return (struct count) {
 		.counted = true, .bounded = true,
 		.value = value, .raw = value, .low = value, .high = value,
 	};
+}
+
+bool count_is_exact(const struct count *count)
+{
+	return count_coverage(count) == 1 && count->bounded && count->low == count->high;
 }
 
 double count_coverage(const struct count *count)

@@ -5,7 +5,8 @@
 
 #include "util.h"
 
-#define NO_RANK (-1)
+#define NO_RANK	(-1)
+#define NO_SET	(-1)
 
 /* A zeroed count is "not counted", which is never shown as 0. */
 struct count {
@@ -24,6 +25,7 @@ struct event {
 	char *source;		/* "perfmon" or "perf"; NULL if it was left out */
 	char *unit;		/* of value * scale, as "msec"; NULL for occurrences */
 	double scale;
+	int set;		/* counted at the same times as these; or NO_SET */
 	bool per_host;		/* uncore: not to be added up over a host's ranks */
 };
 
@@ -31,6 +33,7 @@ enum row_kind {
 	ROW_THREAD,
 	ROW_CPU,
 	ROW_REGION,		/* one region in one thread */
+	ROW_INTERVAL,		/* since the one before it */
 	NR_ROW_KINDS
 };
 
@@ -40,6 +43,7 @@ struct row {
 	int cpu;		/* CPUs */
 	char *name;		/* the thread's, or the region's; may be NULL */
 	uint64_t calls;		/* regions */
+	uint64_t start_ns, end_ns; /* intervals, from the start of the run */
 	struct count *counts;	/* for a region, with those nested in it */
 	struct count *exclusive; /* regions: without those nested in it */
 };
@@ -83,10 +87,15 @@ struct event *result_add_event(struct result *result, const char *name);
 struct row *result_add_row(struct result *result, enum row_kind kind);
 /* Shown under the table, or inside the JSON document. Said only once. */
 __printf(2, 3) void result_warn(struct result *result, const char *format, ...);
+void result_drop_rows(struct result *result, enum row_kind kind);
 void result_free(struct result *result);
+
+/* The time that a metric of this row divides by, or 0 if it has none. */
+uint64_t row_elapsed(const struct result *result, enum row_kind kind, const struct row *row);
 
 /* A count that was on a counter all the time, so needs no estimate. */
 struct count count_exact(uint64_t value);
+bool count_is_exact(const struct count *count);
 /* From 0 to 1. */
 double count_coverage(const struct count *count);
 /* Adds @part to @sum, which may start zeroed. */

@@ -5,14 +5,29 @@
 
 #include <jansson.h>
 
+#include "metric.h"
 #include "result.h"
 
 #define RESULT_FORMAT	"pfmon-result"
 #define RESULT_VERSION	1
 
-json_t *result_to_json(const struct result *result);
-/* Adds value, raw, coverage, low, high and the times to @object. */
-json_t *count_to_json(json_t *object, const struct count *count);
+#define JSON_NUMBERS	JSON_REAL_PRECISION(15)
+
+/* The document's key for each kind of row. */
+extern const char *const row_keys[NR_ROW_KINDS];
+
+/*
+ * A @brief document leaves out of its rows what a reader can work out, which
+ * makes it many times quicker to read.
+ */
+json_t *result_to_json(const struct result *result, const struct metrics *metrics, bool brief);
+
+json_t *count_to_json(const char *name, const struct count *count);
+json_t *metric_to_json(const struct metric *metric, const struct metric_value *value);
+json_t *strings_to_json(char *const *strings, size_t nr);
+/* Null, unless @known. */
+json_t *json_integer_if(bool known, uint64_t value);
+json_t *json_real_if(bool known, double value);
 
 /*
  * Fills the zeroed @result from the file at @path. Returns NULL, or a heap

@@ -6,17 +6,19 @@
 #ifndef PFMON_COMMON_SAVED_H
 #define PFMON_COMMON_SAVED_H
 
+#include <jansson.h>
+
 #include "result.h"
 
 /*
  * Reserves a file in @run before the command starts, so that a bad directory
- * costs no run. Returns its path; exits on failure.
+ * costs no run. Returns the path that the file will have, or NULL with errno.
  */
 char *saved_claim(const char *run, const char *launch, int rank);
 /* Gives a claim back, when the command could not be run. */
-void saved_abandon(const char *claim);
+void saved_abandon(const char *path);
 /* Writes atomically. Returns 0 or an errno. */
-int saved_write(const char *claim, const struct result *result);
+int saved_write(const char *path, const json_t *document);
 
 struct saved_file {
 	char *path;
