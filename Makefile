@@ -33,6 +33,7 @@ $(foreach page,$(wildcard Documentation/man/*.[1-8]), \
 	$(call install,$(page),$(MANDIR)/man$(subst .,,$(suffix $(page)))))
 
 include tools/build/modules.mk
+include tools/build/goals.mk
 
 -include $(objects:.o=.d)
 
@@ -57,3 +58,8 @@ help:
 	@echo 'make install          install those (PREFIX, DESTDIR)'
 	@echo 'make modules          perfmon.ko for the running kernel (KDIR)'
 	@echo 'make modules_install  install perfmon.ko'
+	@echo 'make check            the selftests, on the host and in guests (T, ON, V)'
+	@echo 'make check-debug      the same on a kernel with KASAN, lockdep and kmemleak'
+	@echo 'make check-all        the same on every kernel and CPU'
+	@echo 'make bench            the benchmarks (T, ON)'
+	@echo 'make lint             checkpatch, shellcheck, sparse and clang-tidy (FILES)'

@@ -72,7 +72,8 @@ from4 = $(subst $() $(comma),$(comma),$(strip $4 \
 runpath = -Xlinker -rpath -Xlinker '$$$$ORIGIN/$1'
 link = $(eval $(call link_rule,$1,$2,$3))
 
-use_harness = $(call cflags,$1,-isystem build/linux-tools -Iselftests -Wno-sign-compare) \
+use_harness = $(call cflags,$1,-isystem build/linux-tools -Iselftests \
+		-Wno-sign-compare -Wno-missing-prototypes) \
 	$(eval $(call objects_of,$1): | build/linux-tools)
 
 build/linux-tools:

@@ -71,7 +71,11 @@ $K/modules.cpio: $(kmod_sources) $(test_module_sources) | $K/src
 	$(Q)cd $K/root && PATH=$$PATH:/sbin depmod -b usr $$(ls usr/lib/modules) && \
 		find . | cpio --quiet -o -H newc -R 0:0 >../modules.cpio
 
-.PHONY: modules
+.PHONY: modules sparse
 modules: $K/modules.cpio
+
+sparse: MAKEOVERRIDES :=
+sparse: modules
+	+$(Q)$(kbuild) C=2 modules
 
 endif

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2034
+#
+# Where tests run. A site is "host" or ARCH/KERNEL/PLACE[/CPU], and takes the
+# tests whose "Runs on:" line has PLACE or ARCH:PLACE.
+
+readonly PLACES='host exact smp nomodule nopmu vhe max debug amd amd-v2 intel intel-legacy'
+
+# The slowest come first, so that two at a time finish together.
+check_sites=(
+	arm64/6.12/exact x86_64/6.12/exact/amd arm64/6.1/exact x86_64/6.1/exact/intel host
+	arm64/6.12/smp x86_64/6.12/smp/amd arm64/6.1/smp x86_64/6.1/smp/intel
+	arm64/6.12/{nomodule,nopmu,vhe,max} x86_64/6.12/{nomodule,nopmu}
+	x86_64/6.12/{amd,amd-v2,intel,intel-legacy}
+)
+
+debug_sites=(arm64/debug/{exact,smp,debug,nomodule,nopmu,vhe,max})
+
+all_sites=(
+	host arm64/{6.12,6.1,debug}/{exact,smp,nomodule,nopmu,vhe,max}
+	x86_64/{6.12,6.1}/{exact,smp}/{amd,amd-v2,intel,intel-legacy}
+	x86_64/debug/{exact,smp}/{amd,intel} {arm64,x86_64}/debug/debug
+	x86_64/{6.12,6.1,debug}/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy}
+)
+
+bench_sites=(
+	arm64/6.12/{exact,smp,nomodule,nopmu,vhe,max} x86_64/6.12/{exact,smp}/amd
+	x86_64/6.12/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy} host
+)
+
+# guest_options SITE: sets "options" to tools/vm/run's for it.
+guest_options()
+{
+	local arch kernel place cpu cpus=1 source=perfmon
+
+	IFS=/ read -r arch kernel place cpu <<<"$1"
+	options=(--arch "$arch" --kernel "$kernel")
+	case $place in
+	exact) options+=(--exact) ;;
+	smp | debug) cpus=2 ;;
+	nomodule) options+=(--no-module) source= ;;
+	nopmu) options+=(--no-pmu) source= ;;
+	vhe) options+=(--vhe) ;;
+	*) cpu=$place ;;
+	esac
+	[ "$kernel" != debug ] || options+=(--timeout 3600)
+	[ -z "$cpu" ] || options+=(--cpu "$cpu")
+	options+=(--cpus "$cpus")
+	environment=(SELFTEST_PLACE="$place" SELFTEST_KERNEL="$kernel")
+	[ -z "$source" ] || environment+=(PFMON_SOURCE="$source")
+}
+
+# places_of SOURCE: the words of its "Runs on:" line.
+places_of()
+{
+	local places place
+
+	places=$(sed -n '1,20s/.*Runs on:\([^*]*\).*/\1/p' "$1" | tr , ' ' | xargs)
+	[ -n "$places" ] || die "$1 has no 'Runs on:' line among its first 20"
+	for place in $places; do
+		[[ $place =~ ^((arm64|x86_64):)?(${PLACES// /|})$ ]] ||
+			die "$1 runs on '$place', which is not one of: $PLACES"
+	done
+	echo "$places"
+}
+
+# site_is SITE PLACE
+site_is()
+{
+	local arch=${1%%/*} place=${1#*/*/}
+
+	[[ $2 == "${place%/*}" || $2 == "$arch:${place%/*}" ]]
+}

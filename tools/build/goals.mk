@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: MIT
+# Testing and linting. Documentation/testing.md describes T, ON and FILES.
+
+.PHONY: check check-debug check-all bench lint selftests-data
+
+selftests = @selftests/run $1 $(if $(ON),--on '$(ON)') $(if $(filter 1,$(V)),--verbose) $(T)
+
+check:
+	$(call selftests,check)
+
+check-debug:
+	$(call selftests,debug)
+
+check-all:
+	$(call selftests,all)
+
+bench:
+	$(call selftests,bench)
+
+lint:
+	@.ci/lint $(FILES)
+
+# Tests run in a copy of their directory, beside what is built for them.
+selftests-data:
+	$(Q)mkdir -p $(B) && tar -c $(wildcard selftests Documentation/examples) | tar -x -C $(B)
+
+define needs_rule
+.PHONY: needs/$1
+needs/$1: $(needs-$1)
+	@:
+endef
+$(foreach directory,$(wildcard selftests/*/), \
+	$(eval $(call needs_rule,$(patsubst %/,%,$(directory)))))
+
+# For clang-tidy: each C source, and the flags that it is compiled with.
+c_sources = $(wildcard $(sort $(patsubst $(B)/obj/%.o,%.c,$(objects))))
+
+.PHONY: compile-flags
+compile-flags: build/linux-tools
+	$(foreach source,$(c_sources),$(info $(source) $(call c_flags,$(source))))
+	@:
