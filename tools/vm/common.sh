@@ -110,5 +110,5 @@ build()
 # archive: the files named on standard input, as part of an initramfs.
 archive()
 {
-	cpio --quiet --create --null --format=newc --owner=0:0 "$@"
+	cpio --quiet --create --null --format=newc --owner=0:0
 }

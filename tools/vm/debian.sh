@@ -7,7 +7,6 @@ readonly RELEASE=bookworm
 # Debian's own entries among the host's apt sources, which name the mirrors.
 debian_sources()
 {
-	# shellcheck disable=SC2016
 	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' \
 		'Identifier: Packages' |
 		grep -E " $RELEASE(-updates|-security)? main$" | sort -u | sed 's/^/deb /'
@@ -58,7 +57,7 @@ unpack()
 
 	shift
 	downloads=$(mktemp -d "$PWD/debs.XXXXXX")
-	(cd "$downloads"; apt-get -qq download "$@")
+	env -C "$downloads" apt-get -qq download "$@"
 	mkdir -p "$directory"
 	for deb in "$downloads"/*.deb; do
 		dpkg-deb --fsys-tarfile "$deb" |
