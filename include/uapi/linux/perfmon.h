@@ -306,13 +306,15 @@ struct pfm_plain {
 
 #define PFM_POLICY_NAME_LEN	32
 #define PFM_POLICY_PARAMS	4
+#define PFM_DEFAULT_POLICY	"shuffle"
 
 /**
  * struct pfm_policy_choice - let a policy choose the sets and their slices
  * @size: sizeof(struct pfm_policy_choice)
  * @flags: zero
  * @name: the policy; empty to rotate by each set's own timeout
- * @seed: the same seed gives the same choices
+ * @seed: the same seed gives the same choices; 0 draws one at random
+ * @slice_ns: the slice that the policy starts from; 0 takes its default
  * @params: the policy's own; 0 takes its default
  */
 struct pfm_policy_choice {
@@ -320,7 +322,42 @@ struct pfm_policy_choice {
 	__u32 flags;
 	char name[PFM_POLICY_NAME_LEN];
 	__aligned_u64 seed;
+	__aligned_u64 slice_ns;
 	__aligned_u64 params[PFM_POLICY_PARAMS];
+};
+
+/* Clear of perf_event's record types, the kernel's and the tool's. */
+#define PFM_RECORD_SLICE	0x1000
+
+/**
+ * struct pfm_slice_record - what PFM_FL_TRACE_SLICES puts in a ring
+ * @type: PFM_RECORD_SLICE; this and the next two are struct perf_event_header
+ * @misc: zero
+ * @size: of the whole record
+ * @pid: the process, or -1 for a CPU context
+ * @tid: the thread, or -1
+ * @time: CLOCK_MONOTONIC at the slice's end
+ * @cpu: where it ended
+ * @set: the set's id
+ * @nr_deltas: the number of PMDs that the set uses
+ * @start: the thread's or the CPU's time_enabled when the slice began
+ * @length: nanoseconds of that time. A record that found no room shows as a
+ *	hole between one slice's end and the next one's start.
+ * @deltas: what each PMD counted in the slice, in the order of their numbers
+ */
+struct pfm_slice_record {
+	__u32 type;
+	__u16 misc;
+	__u16 size;
+	__u32 pid;
+	__u32 tid;
+	__aligned_u64 time;
+	__u32 cpu;
+	__u16 set;
+	__u16 nr_deltas;
+	__aligned_u64 start;
+	__aligned_u64 length;
+	__aligned_u64 deltas[];
 };
 
 /* Names a PMD. */
@@ -354,7 +391,44 @@ struct pfm_row {
 	__aligned_u64 time_uncounted;
 };
 
-#define PFM_RESULT_SUMS		8
+/* 128 bits, in two's complement. */
+struct pfm_wide {
+	__aligned_u64 low;
+	__aligned_u64 high;
+};
+
+/**
+ * struct pfm_sums - what an estimate and its interval are made from
+ * @gap_time: nanoseconds in gaps, which lie between two slices of one thread
+ * @gap_count: the gaps' events, each gap at the rate of those two slices
+ * @steps: the sum of squared steps. A gap's step is the change in rate across
+ *	it, times its length.
+ * @echoes: the sum of each step times the thread's step before it
+ * @largest_step: by magnitude; the one field that is not added up over rows
+ * @edge_threads: the threads in which the PMD had a slice
+ * @edge_count: the sum of their edges' events. A thread's edge is its first
+ *	slice plus its last, which may be the same one.
+ * @edge_time: the sum of the edges' lengths
+ * @edge_count_squares: the sum of each edge's events, squared
+ * @edge_time_squares: the sum of each edge's length, squared
+ * @edge_products: the sum of each edge's events times its length
+ *
+ * All zero unless a policy chooses among several sets. The arithmetic is in
+ * Documentation/multiplexing.md.
+ */
+struct pfm_sums {
+	__aligned_u64 gap_time;
+	__aligned_u64 gap_count;
+	struct pfm_wide steps;
+	struct pfm_wide echoes;
+	__aligned_u64 largest_step;
+	__aligned_u64 edge_threads;
+	__aligned_u64 edge_count;
+	__aligned_u64 edge_time;
+	struct pfm_wide edge_count_squares;
+	struct pfm_wide edge_time_squares;
+	struct pfm_wide edge_products;
+};
 
 /**
  * struct pfm_result - all that is known of one PMD in one row
@@ -376,7 +450,7 @@ struct pfm_result {
 	__aligned_u64 sampled;
 	__aligned_u64 lost;
 	__aligned_u64 throttled;
-	__aligned_u64 sums[PFM_RESULT_SUMS];
+	struct pfm_sums sums;
 };
 
 /* pfm_results.state */

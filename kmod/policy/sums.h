@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * From slices to struct pfm_sums, in integers and in constant time, for the
+ * module and for pfmon-mux. lib/estimate.c takes it from there.
+ */
+#ifndef PERFMON_POLICY_SUMS_H
+#define PERFMON_POLICY_SUMS_H
+
+#include "../perfmon_policy.h"
+
+/* Weights have this many bits of fraction, which leaves 2.4 hours for a gap. */
+#define PFM_WEIGHT_BITS	20
+
+/* What one thread remembers of a set's slices. Zero before the first. */
+struct pfm_set_history {
+	u64 first_start;
+	u64 first_length;
+	u64 last_length;
+	u64 last_end;
+	u64 gap_time;
+};
+
+/* The same for one of the set's events. */
+struct pfm_event_history {
+	__int128 gap_count;	/* with a weight's fraction */
+	__int128 steps;
+	__int128 echoes;
+	u64 first_count;
+	u64 last_count;
+	s64 last_step;
+	u64 largest_step;
+};
+
+/* What the gap before a slice makes of the counts on either side. */
+struct pfm_gap {
+	bool first;		/* there is no slice before it */
+	u64 fill;		/* its length over that of both slices */
+	u64 before, after;	/* the two parts of @fill, for the step */
+};
+
+/* False for a gap that is too long to weigh, which is left to the edges' rate. */
+static inline bool pfm_gap_weigh(struct pfm_gap *gap, u64 length_before, u64 time, u64 length_after)
+{
+	u64 both = length_before + length_after, share;
+
+	if ((time | both) >> (63 - PFM_WEIGHT_BITS))
+		return false;
+	share = (length_after << PFM_WEIGHT_BITS) / both;
+	gap->fill = ((time << PFM_WEIGHT_BITS) + both / 2) / both;
+	gap->before = (unsigned __int128)gap->fill * share >> PFM_WEIGHT_BITS;
+	gap->after = gap->fill - gap->before;
+	return true;
+}
+
+/*
+ * For slices of equal length, the change in rate times the gap. It shrinks with
+ * the shorter slice, as does that slice's say in the fill.
+ */
+static inline s64 pfm_gap_step(const struct pfm_gap *gap, u64 count_before, u64 count_after)
+{
+	return (s64)(count_after * gap->after - count_before * gap->before) >>
+	       (PFM_WEIGHT_BITS - 2);
+}
+
+/* Records a slice, of a @length that is not 0, and describes the gap before it. */
+static inline struct pfm_gap pfm_set_history_add(struct pfm_set_history *set, u64 start, u64 length)
+{
+	struct pfm_gap gap = { .first = !set->last_length };
+
+	if (gap.first) {
+		set->first_start = start;
+		set->first_length = length;
+	} else if (pfm_gap_weigh(&gap, set->last_length, start - set->last_end, length)) {
+		set->gap_time += start - set->last_end;
+	}
+	set->last_length = length;
+	set->last_end = start + length;
+	return gap;
+}
+
+static inline void pfm_event_history_add(struct pfm_event_history *event,
+					 const struct pfm_gap *gap, u64 count)
+{
+	s64 step = pfm_gap_step(gap, event->last_count, count);
+
+	if (gap->first)
+		event->first_count = count;
+	event->gap_count += (unsigned __int128)(count + event->last_count) * gap->fill;
+	event->steps += (__int128)step * step;
+	event->echoes += (__int128)step * event->last_step;
+	event->largest_step = max_t(u64, event->largest_step, step < 0 ? -step : step);
+	event->last_step = step;
+	event->last_count = count;
+}
+
+static inline __int128 pfm_wide_value(const struct pfm_wide *wide)
+{
+	return (unsigned __int128)wide->high << 64 | wide->low;
+}
+
+static inline void pfm_wide_add(struct pfm_wide *wide, unsigned __int128 value)
+{
+	value += pfm_wide_value(wide);
+	wide->low = value;
+	wide->high = value >> 64;
+}
+
+/* Adds the history of an event, in a thread that has been monitored for @now, to @sums. */
+static inline void pfm_sums_add_history(struct pfm_sums *sums, const struct pfm_set_history *set,
+					const struct pfm_event_history *event, u64 now)
+{
+	u64 count = event->first_count + event->last_count;
+	u64 time = set->first_length + set->last_length;
+	struct pfm_gap ends = {};
+	s64 step;
+
+	if (!time)
+		return;
+	/* Its two ends are as uncertain as a gap from its last slice to its first. */
+	pfm_gap_weigh(&ends, set->last_length, now - set->last_end + set->first_start,
+		      set->first_length);
+	step = pfm_gap_step(&ends, event->last_count, event->first_count);
+
+	sums->gap_time += set->gap_time;
+	sums->gap_count += (event->gap_count + (1 << (PFM_WEIGHT_BITS - 1))) >> PFM_WEIGHT_BITS;
+	pfm_wide_add(&sums->steps, event->steps + (__int128)step * step);
+	pfm_wide_add(&sums->echoes, event->echoes);
+	sums->largest_step = max_t(u64, sums->largest_step, event->largest_step);
+	sums->edge_threads++;
+	sums->edge_count += count;
+	sums->edge_time += time;
+	pfm_wide_add(&sums->edge_count_squares, (unsigned __int128)count * count);
+	pfm_wide_add(&sums->edge_time_squares, (unsigned __int128)time * time);
+	pfm_wide_add(&sums->edge_products, (unsigned __int128)count * time);
+}
+
+static inline void pfm_sums_add(struct pfm_sums *sums, const struct pfm_sums *part)
+{
+	sums->gap_time += part->gap_time;
+	sums->gap_count += part->gap_count;
+	pfm_wide_add(&sums->steps, pfm_wide_value(&part->steps));
+	pfm_wide_add(&sums->echoes, pfm_wide_value(&part->echoes));
+	sums->largest_step = max_t(u64, sums->largest_step, part->largest_step);
+	sums->edge_threads += part->edge_threads;
+	sums->edge_count += part->edge_count;
+	sums->edge_time += part->edge_time;
+	pfm_wide_add(&sums->edge_count_squares, pfm_wide_value(&part->edge_count_squares));
+	pfm_wide_add(&sums->edge_time_squares, pfm_wide_value(&part->edge_time_squares));
+	pfm_wide_add(&sums->edge_products, pfm_wide_value(&part->edge_products));
+}
+
+#endif

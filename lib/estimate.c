@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/* Documentation/multiplexing.md derives what is computed here. */
+#include "estimate.h"
+
+#include "../kmod/policy/sums.h"
+
+/* With fewer slices, whole phases of the program pass unseen too often. */
+#define FEWEST_SLICES	6
+
+static double wide(const struct pfm_wide *value)
+{
+	return (double)pfm_wide_value(value);
+}
+
+static double positive(double value)
+{
+	return value > 0 ? value : 0;
+}
+
+static uint64_t whole(double value)
+{
+	return value < 0x1p64 ? (uint64_t)(positive(value) + 0.5) : UINT64_MAX;
+}
+
+/* Student's t at 97.5%, to within 1% from four degrees of freedom. */
+static double student(double freedom)
+{
+	return 1.96 + (2.37 + 3.4 / freedom) / freedom;
+}
+
+/*
+ * A step that lasts fell somewhere in its gap, uniformly. One that the next
+ * step undoes, a negative echo, was a burst, and stands for a round's worth of
+ * others that may or may not have happened. Steps that go on in one direction
+ * are a slope, which the fill follows.
+ */
+static double gap_variance(const struct pfm_sums *sums, double coverage)
+{
+	double bursts = positive(-wide(&sums->echoes)), slopes = positive(wide(&sums->echoes));
+	double largest = (double)sums->largest_step * (double)sums->largest_step;
+	double variance = positive(wide(&sums->steps) - 0.9 * slopes) / 12;
+
+	variance += bursts * (1 / (1 - coverage) - 1.0 / 6);
+	/* Few bursts say little about how many there are: allow for one more. */
+	return variance + (largest < bursts ? largest : bursts);
+}
+
+/* The threads' edges are a sample, and @scale times as much time went unseen. */
+static double edge_variance(const struct pfm_sums *sums, double rate, double scale)
+{
+	double threads = (double)sums->edge_threads;
+	double residue = wide(&sums->edge_count_squares) - 2 * rate * wide(&sums->edge_products) +
+			 rate * rate * wide(&sums->edge_time_squares);
+
+	if (sums->edge_threads < 2)
+		return 0;
+	return positive(residue) * threads / (threads - 1) * scale * (scale + 0.5);
+}
+
+static void estimate_from_sums(const struct pfm_result *result, struct pfmon_count *count)
+{
+	const struct pfm_sums *sums = &result->sums;
+	double unseen = (double)(count->enabled_ns - count->running_ns);
+	double ends = positive(unseen - (double)sums->gap_time);
+	double rate = (double)sums->edge_count / (double)sums->edge_time;
+	double missed = (double)sums->gap_count + ends * rate;
+	double variance, reach, rare;
+
+	count->value = count->raw + whole(missed);
+	if (result->runs < FEWEST_SLICES)
+		return;
+
+	variance = gap_variance(sums, count->coverage) +
+		   edge_variance(sums, rate, ends / (double)sums->edge_time);
+	reach = student((double)result->runs - 1) * __builtin_sqrt(variance);
+	/* The rule of three: an event that was seldom or never seen may still have come. */
+	rare = 3 * unseen / (double)count->running_ns;
+
+	count->low = count->raw + whole(missed - reach);
+	count->high = count->raw + whole(missed + (reach > rare ? reach : rare));
+	count->flags |= PFMON_HAS_INTERVAL;
+}
+
+void pfm_estimate(const struct pfm_result *result, uint64_t enabled_ns, struct pfmon_count *count)
+{
+	count->raw = result->count;
+	count->value = result->count;
+	count->low = result->count;
+	count->high = UINT64_MAX;
+	count->enabled_ns = enabled_ns;
+	count->running_ns = result->time_running;
+	count->slices = result->runs;
+
+	if (result->time_running >= enabled_ns) {
+		count->coverage = 1;
+		count->high = result->count;
+		count->flags = PFMON_COUNTED | PFMON_HAS_INTERVAL;
+		return;
+	}
+	count->coverage = (double)result->time_running / (double)enabled_ns;
+	count->flags = result->time_running ? PFMON_COUNTED | PFMON_ESTIMATED : 0;
+	if (!result->time_running)
+		return;
+
+	/* Time lost to perf_event was not chosen at random, and the sums do not know of it. */
+	if (result->sums.edge_time && !result->time_missed)
+		estimate_from_sums(result, count);
+	else
+		count->value = whole((double)result->count / count->coverage);
+}
+
+void pfm_result_add(struct pfm_result *total, const struct pfm_result *part)
+{
+	total->count += part->count;
+	total->time_running += part->time_running;
+	total->time_missed += part->time_missed;
+	total->runs += part->runs;
+	total->sampled += part->sampled;
+	total->lost += part->lost;
+	total->throttled += part->throttled;
+	pfm_sums_add(&total->sums, &part->sums);
+}

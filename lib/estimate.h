@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* From what a counter saw in a part of the time to the whole, with an interval. */
+#ifndef PFMON_ESTIMATE_H
+#define PFMON_ESTIMATE_H
+
+#include <linux/perfmon.h>
+#include <pfmon.h>
+
+/*
+ * Sets all of @count but its source, gaps and uncounted_ns. A @result without
+ * sums is scaled by time, and gets no interval: low is then the raw count, and
+ * high is UINT64_MAX.
+ */
+void pfm_estimate(const struct pfm_result *result, uint64_t enabled_ns, struct pfmon_count *count);
+
+/* Pools two contexts' results, so that their total is estimated as one. */
+void pfm_result_add(struct pfm_result *total, const struct pfm_result *part);
+
+#endif
