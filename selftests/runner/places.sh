@@ -4,13 +4,14 @@
 # Where tests run. A site is "host" or ARCH/KERNEL/PLACE[/CPU], and takes the
 # tests whose "Runs on:" line has PLACE or ARCH:PLACE.
 
-readonly PLACES='host exact smp nomodule nopmu vhe max debug amd amd-v2 intel intel-legacy'
+readonly PLACES=(host exact smp wide slow nomodule nopmu vhe max debug silicon
+		 amd amd-v2 intel intel-legacy)
 
 # The slowest come first, so that two at a time finish together.
 check_sites=(
 	arm64/6.12/exact x86_64/6.12/exact/amd arm64/6.1/exact x86_64/6.1/exact/intel host
 	arm64/6.12/smp x86_64/6.12/smp/amd arm64/6.1/smp x86_64/6.1/smp/intel
-	arm64/6.12/{nomodule,nopmu,vhe,max} x86_64/6.12/{nomodule,nopmu}
+	arm64/6.12/{slow,nomodule,nopmu,vhe,max} x86_64/6.12/{nomodule,nopmu}
 	x86_64/6.12/{amd,amd-v2,intel,intel-legacy}
 )
 
@@ -19,12 +20,13 @@ debug_sites=(arm64/debug/{exact,smp,debug,nomodule,nopmu,vhe,max})
 all_sites=(
 	host arm64/{6.12,6.1,debug}/{exact,smp,nomodule,nopmu,vhe,max}
 	x86_64/{6.12,6.1}/{exact,smp}/{amd,amd-v2,intel,intel-legacy}
+	arm64/{6.12,6.1}/slow x86_64/6.12/slow/intel-legacy {arm64,x86_64}/6.12/wide
 	x86_64/debug/{exact,smp}/{amd,intel} {arm64,x86_64}/debug/debug
 	x86_64/{6.12,6.1,debug}/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy}
 )
 
 bench_sites=(
-	arm64/6.12/{exact,smp,nomodule,nopmu,vhe,max} x86_64/6.12/{exact,smp}/amd
+	arm64/6.12/{exact,smp,wide,nomodule,nopmu,vhe,max} x86_64/6.12/{exact,smp,wide}/amd
 	x86_64/6.12/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy} host
 )
 
@@ -36,8 +38,9 @@ guest_options()
 	IFS=/ read -r arch kernel place cpu <<<"$1"
 	options=(--arch "$arch" --kernel "$kernel")
 	case $place in
-	exact) options+=(--exact) ;;
+	exact | slow) options+=(--exact) ;;
 	smp | debug) cpus=2 ;;
+	wide) cpus=8 ;;
 	nomodule) options+=(--no-module) source= ;;
 	nopmu) options+=(--no-pmu) source= ;;
 	vhe) options+=(--vhe) ;;
@@ -58,8 +61,9 @@ places_of()
 	places=$(sed -n '1,20s/.*Runs on:\([^*]*\).*/\1/p' "$1" | tr , ' ' | xargs)
 	[ -n "$places" ] || die "$1 has no 'Runs on:' line among its first 20"
 	for place in $places; do
-		[[ $place =~ ^((arm64|x86_64):)?(${PLACES// /|})$ ]] ||
-			die "$1 runs on '$place', which is not one of: $PLACES"
+		[[ $place =~ ^(arm64:|x86_64:)?([^:]+)$ &&
+		   " ${PLACES[*]} " == *" ${BASH_REMATCH[2]} "* ]] ||
+			die "$1 runs on '$place', which is not one of: ${PLACES[*]}"
 	done
 	echo "$places"
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Testing and linting. Documentation/testing.md describes T, ON and FILES.
 
-.PHONY: check check-debug check-all bench lint selftests-data
+.PHONY: check check-debug check-all bench bug-report demo lint selftests-data
 
 selftests = @selftests/run $1 $(if $(ON),--on '$(ON)') $(if $(filter 1,$(V)),--verbose) $(T)
 
@@ -17,6 +17,9 @@ check-all:
 bench:
 	$(call selftests,bench)
 
+demo:
+	@tools/vm/run --put tools/vm/demo -- ./demo
+
 lint:
 	@.ci/lint $(FILES)
 
@@ -31,6 +34,16 @@ needs/$1: $(needs-$1)
 endef
 $(foreach directory,$(wildcard selftests/*/), \
 	$(eval $(call needs_rule,$(patsubst %/,%,$(directory)))))
+
+silicon = $(shell grep -l 'Runs on:.*silicon' $(wildcard selftests/*/*_test.* selftests/*/*_bench.*))
+silicon_programs = $(foreach source,$(filter %.c,$(silicon)), \
+	$(if $(filter $(call objects_of,$(source)),$(objects)),$(B)/$(source:.c=)))
+
+# The report alone goes to standard output.
+bug-report:
+	@$(MAKE) all selftests-data test-modules $(silicon_programs) \
+		$(patsubst %/,needs/%,$(sort $(dir $(silicon)))) >&2
+	@$(if $(filter-out 0,$(shell id -u)),sudo) $(B)/selftests/runner/bug-report
 
 # For clang-tidy: each C source, and the flags that it is compiled with.
 c_sources = $(wildcard $(sort $(patsubst $(B)/obj/%.o,%.c,$(objects))))

@@ -76,8 +76,11 @@ use_harness = $(call cflags,$1,-isystem build/linux-tools -Iselftests \
 		-Wno-sign-compare -Wno-missing-prototypes) \
 	$(eval $(call objects_of,$1): | build/linux-tools)
 
+# The harness is Debian's, unless KSELFTEST names a kernel's tools/testing/selftests.
 build/linux-tools:
-	@mkdir -p build && tools=$$(tools/vm/fetch linux-tools) && ln -sfn "$$tools" $@
+	@mkdir -p build && \
+	tools=$(if $(KSELFTEST),'$(abspath $(KSELFTEST))',$$(tools/vm/fetch linux-tools)) && \
+	ln -sfn "$$tools" $@
 
 # The sources' directories are prerequisites so that deleting a source relinks.
 define link_rule

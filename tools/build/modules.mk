@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: MIT
 #
-# perfmon.ko. kbuild writes beside its sources, so it is given a tree of links.
+# perfmon.ko, and the selftests' modules. kbuild writes beside its sources, so
+# it is given a tree of links to them.
 
-kmod_sources := $(shell find $(wildcard kmod include/uapi) /dev/null -type f \( -name '*.[chS]' -o -name Kbuild \))
+kmod_sources := $(shell find $(wildcard kmod include/uapi) /dev/null \
+			-type f \( -name '*.[chS]' -o -name Kbuild \))
+test_module_sources := $(foreach name,$(test_modules),$(module_sources-$(name)))
+test_module_sources += $(wildcard $(addsuffix *.h,$(sort $(dir $(test_module_sources)))))
 
 # $(call link_sources,FILES,DIRECTORY)
 link_sources = mkdir -p $2 && find $2 -xtype l -delete && \
@@ -13,28 +17,60 @@ link_sources = mkdir -p $2 && find $2 -xtype l -delete && \
 ifeq ($(TARGET),host)
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
-kbuild = $(MAKE) -C '$(KDIR)' M='$(CURDIR)/$(B)/modules/kmod' CONFIG_PERFMON=m
+K := $(B)/test-modules
+kbuild = $(MAKE) -C '$(KDIR)' CONFIG_PERFMON=m M='$(CURDIR)/$1'
+kbuild_with_tests = $(call kbuild,$K/src)
+stock_modules = mkdir -p $K/root/usr/lib/modules/$$(uname -r) && \
+	(cd $K/root/usr/lib/modules/* && touch modules.order modules.builtin modules.builtin.modinfo)
 
-.PHONY: modules modules_install
+.PHONY: kernel-headers modules modules_install test-modules
 
-modules:
+kernel-headers:
 	@test -f '$(KDIR)/Makefile' || { echo "There are no kernel headers in $(KDIR):" \
 		"install them (linux-headers or kernel-devel), or set KDIR." >&2; exit 1; }
+
+modules: kernel-headers
 	$(Q)$(call link_sources,$(kmod_sources),$(B)/modules)
-	+$(Q)$(kbuild) modules
+	+$(Q)$(call kbuild,$(B)/modules/kmod) modules
 	@echo "The module is $(B)/modules/kmod/perfmon.ko."
 
 modules_install: modules
-	+$(Q)$(kbuild) modules_install
+	+$(Q)$(call kbuild,$(B)/modules/kmod) modules_install
+
+test-modules: $K/built
+
+# Only kbuild knows whether the kernel has changed.
+$K/built: kernel-headers
+
+$K/src:
+	$(Q)mkdir -p $@
 
 else ifdef KERNEL
 
-# For a guest: perfmon.ko, the selftests' modules and a few of the kernel's own.
 kernel := $(or $(shell tools/vm/fetch kernel $(TARGET) $(KERNEL)),$(error no kernel))
 K := $(B)/$(notdir $(kernel))
+stock_modules = mkdir -p $K/root/usr/lib && cp -r $(kernel)/modules $K/root/usr/lib
 
-test_module_sources := $(foreach name,$(test_modules),$(module_sources-$(name)))
-test_module_sources += $(wildcard $(addsuffix *.h,$(sort $(dir $(test_module_sources)))))
+# kbuild runs in a directory of links to the kernel's own. From there the sources
+# have the same path in every checkout, so all checkouts share what ccache has.
+kbuild_with_tests = CCACHE_BASEDIR='$(CURDIR)' CCACHE_NOHASHDIR=1 \
+	$(MAKE) -C $K -f $(kernel)/source/Makefile M='$(CURDIR)/$K/src' W=1 \
+	ARCH=$(TARGET) CROSS_COMPILE=$(CROSS) CC='$(CCACHE) $(CROSS)gcc' \
+	CONFIG_PERFMON=m CONFIG_DEBUG_INFO_BTF_MODULES=
+
+.PHONY: modules sparse
+
+modules: $K/built
+
+sparse: MAKEOVERRIDES :=
+sparse: modules
+	+$(Q)$(kbuild_with_tests) C=2 modules
+
+$K/src:
+	$(Q)mkdir -p $@ && ln -sf -t $K $(wildcard $(addprefix $(kernel)/objtree/, \
+		.config .kernelvariables Module.symvers arch include scripts tools))
+
+endif
 
 define test_module_kbuild
 
@@ -43,39 +79,24 @@ $1-y := $(addsuffix .o,$(basename $(module_sources-$1)))
 endef
 
 define kbuild_file
-subdir-ccflags-y := -Werror -Wno-missing-include-dirs
+subdir-ccflags-y := $(if $(WERROR),-Werror) -Wno-missing-include-dirs
 ccflags-y := -I$$(src)/kmod -I$$(src)/include -I$$(src)/include/uapi
 obj-m += $(if $(wildcard kmod/Kbuild),kmod/)
 $(foreach name,$(test_modules),$(call test_module_kbuild,$(name)))
 endef
 
-# kbuild runs in a directory of links to the kernel's own, and names the sources
-# by a path that is the same in every checkout, so that all share what ccache has.
-kbuild = CCACHE_NOHASHDIR=1 $(MAKE) -C $K -f $(kernel)/source/Makefile M=/proc/self/cwd/src W=1 \
-	ARCH=$(TARGET) CROSS_COMPILE=$(CROSS) CC='$(CCACHE) $(CROSS)gcc' \
-	CONFIG_PERFMON=m CONFIG_DEBUG_INFO_BTF_MODULES=
-
-$K/src:
-	$(Q)mkdir -p $@ && ln -sf -t $K $(wildcard $(addprefix $(kernel)/objtree/, \
-		.config .kernelvariables Module.symvers arch include scripts tools))
-
-$K/modules.cpio: MAKEOVERRIDES :=
-$K/modules.cpio: $(kmod_sources) $(test_module_sources) | $K/src
+ifdef K
+# All the modules, in $K/root, where modprobe finds them.
+$K/built: MAKEOVERRIDES :=
+$K/built: $(kmod_sources) $(test_module_sources) | $K/src
 	$(call say,KBUILD)
 	$(file >$K/src/Kbuild,$(kbuild_file))
-	$(Q)$(call link_sources,$^,$K/src)
-	+$(Q)$(kbuild) modules
-	$(Q)rm -rf $K/root && mkdir -p $K/root/usr/lib && cp -r $(kernel)/modules $K/root/usr/lib
-	$(Q)cd $K && for module in $$(sed 's/\.k\?o$$/.ko/' src/modules.order); do \
-		$(CROSS)strip -g -o $$(echo root/usr/lib/modules/*)/$${module##*/} $$module; done
-	$(Q)cd $K/root && PATH=$$PATH:/sbin depmod -b usr $$(ls usr/lib/modules) && \
-		find . | cpio --quiet -o -H newc -R 0:0 >../modules.cpio
-
-.PHONY: modules sparse
-modules: $K/modules.cpio
-
-sparse: MAKEOVERRIDES :=
-sparse: modules
-	+$(Q)$(kbuild) C=2 modules
-
+	$(Q)rm -rf $@ $K/root && $(call link_sources,$(kmod_sources) $(test_module_sources),$K/src)
+	+$(Q)$(kbuild_with_tests) modules
+	$(Q)$(stock_modules)
+	$(Q)cd $K && for module in $$(sed 's/\.k\?o$$/.ko/; s|^.*/src/||' src/modules.order); do \
+		$(CROSS)strip -g -o $$(echo root/usr/lib/modules/*)/$${module##*/} src/$$module; \
+	done
+	$(Q)cd $K/root && PATH=$$PATH:/sbin depmod -b usr $$(ls usr/lib/modules)
+	$(Q)touch $@
 endif
