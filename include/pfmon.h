@@ -100,7 +100,7 @@ int pfmon_each_event(int (*visit)(const struct pfmon_event *event, void *data), 
 enum pfmon_target {
 	PFMON_TARGET_SELF,	/* the thread that attaches */
 	PFMON_TARGET_THREAD,	/* the thread .pid */
-	PFMON_TARGET_PROCESS,	/* every thread of the running process .pid */
+	PFMON_TARGET_PROCESS,	/* the running process .pid, with its new threads */
 	PFMON_TARGET_EXEC,	/* the child .pid, held before its exec, which starts it */
 	PFMON_TARGET_CPUS,	/* whatever runs on .cpus */
 };
@@ -110,9 +110,17 @@ enum pfmon_target {
 #define PFMON_TRACE_SLICES	0x004	/* PFMON_RECORD_SLICE; needs the module */
 #define PFMON_SIDE_BAND		0x008	/* PFMON_RECORD_MMAP, _COMM, _FORK and _EXIT */
 #define PFMON_CALL_CHAIN	0x010	/* samples carry a frame-pointer call chain */
-#define PFMON_SAMPLE_COUNTS	0x020	/* samples carry the counts of their set */
-#define PFMON_SAMPLE_RESET	0x040	/* ... since the previous sample; needs the module */
-#define PFMON_OVERFLOW_BLOCK	0x080	/* hold the target, not lose samples; needs the module */
+/* The rest need the module for every sampled event. */
+#define PFMON_SAMPLE_COUNTS	0x020	/* samples carry their set's unsampled counts */
+#define PFMON_SAMPLE_RESET	0x040	/* ... since the previous sample */
+#define PFMON_OVERFLOW_BLOCK	0x080	/* hold the thread until its sample, an address, is read */
+
+/*
+ * Hold counters only while started, so that a thread can keep many stopped
+ * monitors.  A start can then fail with EBUSY, and follows only the threads
+ * that come after it.  One thread at a time may use such a monitor.
+ */
+#define PFMON_YIELD		0x100
 
 struct pfmon_options {
 	size_t size;			/* sizeof(struct pfmon_options) */
@@ -189,7 +197,7 @@ int pfmon_set_period(struct pfmon *mon, size_t event, const struct pfmon_period 
 /*
  * Calls @call every @period events, in a signal handler on the monitored
  * thread.  For PFMON_TARGET_SELF, and not together with pfmon_set_period().
- * Of this library @call may use pfmon_read_raw() alone.
+ * Of this library @call may use pfmon_read(), pfmon_read_raw() and pfmon_stop().
  */
 int pfmon_on_overflow(struct pfmon *mon, size_t event, uint64_t period, pfmon_overflow_fn *call,
 		      void *data);
@@ -203,7 +211,7 @@ int pfmon_plan(struct pfmon *mon);
 /* Plans, if that is still to do, and attaches to the target. */
 int pfmon_attach(struct pfmon *mon);
 
-/* After planning: one line on why the module was passed over, with the remedy; or NULL. */
+/* After planning: one line on why the module cannot be used, with the remedy; or NULL. */
 const char *pfmon_notice(const struct pfmon *mon);
 
 /* Counts add up over starts and stops, and outlive the target. */
@@ -214,7 +222,7 @@ int pfmon_stop(struct pfmon *mon);
 
 #define PFMON_COUNTED		0x1	/* clear: "not counted", and the value means nothing */
 #define PFMON_ESTIMATED		0x2	/* scaled up from a part of the time */
-#define PFMON_HAS_INTERVAL	0x4	/* clear: too few slices to know, or perf scaled it */
+#define PFMON_HAS_INTERVAL	0x4	/* clear: low and high are unknown */
 
 /* Why time went uncounted, apart from the turns of other sets. */
 #define PFMON_GAP_EVICTED	0x01	/* another user of the PMU took the counter */
@@ -248,6 +256,7 @@ int pfmon_read(struct pfmon *mon, struct pfmon_count *counts, size_t n);
  * Every event's raw count, never scaled and never decreasing.  A thread that
  * reads its own core events makes no system call, if the kernel allows that;
  * any other caller gets the same values by system call.  Async-signal-safe.
+ * Returns 0, or 1 if the values fall short because some time went uncounted.
  */
 int pfmon_read_raw(struct pfmon *mon, uint64_t *values);
 

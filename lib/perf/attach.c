@@ -1,0 +1,420 @@
+// SPDX-License-Identifier: MIT
+/* Opening the descriptors and rings that a monitor needs of perf. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "../error.h"
+#include "../overflow.h"
+#include "perf.h"
+
+#define SIDE_BAND_BYTES (128 << 10)
+#define EXITS_BYTES (64 << 10)
+#define EXITS_BYTES_IN_PROCESS (16 << 10)	/* there is one for each thread and event */
+#define PROCESS_ATTEMPTS 16
+
+/* The descriptors whose rings the others on a CPU write to, plus one: 0 is none yet. */
+struct ring_owners {
+	int samples, side_band;
+};
+
+struct opener {
+	struct pfmon *mon;
+	struct pfm_ids online;
+	struct ring_owners *owners;	/* by CPU + 1 */
+};
+
+static bool is_ours(const struct pfm_event *event)
+{
+	return event->info.source == PFMON_SOURCE_PERF;
+}
+
+static bool follows_exits(const struct pfmon *mon)
+{
+	return pfm_has_flag(mon, PFMON_PER_THREAD) && pfm_inherits(mon);
+}
+
+static struct pfm_counter *add_counter(struct pfmon *mon, struct perf_event_attr *attr,
+				       struct pfm_event *event, pid_t tid, int cpu, int leader)
+{
+	struct pfm_perf *perf = mon->perf;
+	struct pfm_counter *counter;
+	int fd;
+
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
+	fd = pfm_attr_open(attr, event, tid, cpu, leader);
+	if (fd < 0)
+		return NULL;
+	counter = PFM_APPEND(perf->counters, perf->count);
+	if (!counter) {
+		close(fd);
+		return NULL;
+	}
+	*counter = (struct pfm_counter){
+		.fd = fd, .event = event, .tid = tid, .cpu = cpu,
+		.id = perf->count > 1 ? counter[-1].id : 0,
+		.switched = event && leader < 0, .counts = event,
+	};
+	if (event) {
+		counter->earlier = perf->tallies[event->index].last_counter;
+		perf->tallies[event->index].last_counter = perf->count;
+	}
+	return counter;
+}
+
+static void set_inheritance(struct perf_event_attr *attr, const struct pfmon *mon)
+{
+	attr->inherit = pfm_inherits(mon);
+	attr->inherit_thread = attr->inherit && !pfm_has_flag(mon, PFMON_INHERIT);
+}
+
+static struct perf_event_attr attr_for(const struct pfmon *mon, const struct pfm_event *event)
+{
+	struct perf_event_attr attr = pfm_attr_of(event);
+	bool at_exec = mon->options.target == PFMON_TARGET_EXEC;
+
+	if (event->code.host_wide) {
+		/* No exec can start it, and the child is about to run. */
+		attr.disabled = !at_exec;
+	} else {
+		attr.enable_on_exec = at_exec;
+		set_inheritance(&attr, mon);
+	}
+	return attr;
+}
+
+static struct perf_event_attr dummy_attr(void)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+	};
+}
+
+static int redirect(int fd, int owner)
+{
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, owner))
+		return pfm_fail(errno, "cannot share a ring between events: %m");
+	return 0;
+}
+
+static struct pfm_counter *open_sampler(struct opener *opener, struct pfm_event *event,
+					uint32_t type, pid_t tid, int cpu)
+{
+	struct pfmon *mon = opener->mon;
+	struct perf_event_attr attr = attr_for(mon, event);
+	int *owner = &opener->owners[cpu + 1].samples;
+	struct pfm_counter *counter;
+
+	attr.type = type;
+	attr.sample_period = pfm_period_of(event);
+	attr.precise_ip = event->code.precise;
+	attr.read_format |= PERF_FORMAT_LOST;
+	/* Not PERF_SAMPLE_PERIOD: with it, a software event samples every occurrence. */
+	attr.sample_type = PFM_SAMPLE_TYPE | PERF_SAMPLE_IP;
+	if (pfm_has_flag(mon, PFMON_CALL_CHAIN)) {
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr.exclude_callchain_kernel = attr.exclude_kernel;
+	}
+	if (mon->options.stack_bytes) {
+		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.sample_regs_user = pfm_user_registers();
+		attr.sample_stack_user = mon->options.stack_bytes;
+	}
+	counter = add_counter(mon, &attr, event, tid, cpu, -1);
+	if (!counter)
+		return NULL;
+	ioctl(counter->fd, PERF_EVENT_IOC_ID, &counter->id);
+	if (*owner)
+		return redirect(counter->fd, *owner - 1) ? NULL : counter;
+	*owner = counter->fd + 1;
+	return pfm_rings_map(mon, &mon->rings, counter->fd, 0, pfm_ring_size(mon),
+			     &pfm_format_samples, 0) ? NULL : counter;
+}
+
+/*
+ * An exiting thread writes its count from whichever CPU it is on.  Only a lock
+ * of the counter's own keeps such writers apart, so each has a ring to itself,
+ * which a second event must own: perf does not map one that is inherited.
+ */
+static int open_exits_ring(struct pfmon *mon, size_t index)
+{
+	struct pfm_counter counter = mon->perf->counters[index], *owner;
+	struct perf_event_attr attr = dummy_attr();
+	bool many = mon->options.target == PFMON_TARGET_PROCESS;
+
+	owner = add_counter(mon, &attr, NULL, counter.tid, -1, -1);
+	if (!owner)
+		return -1;
+	return pfm_rings_map(mon, &mon->perf->own_rings, owner->fd, 0,
+			     many ? EXITS_BYTES_IN_PROCESS : EXITS_BYTES, &pfm_format_exits, index) ?:
+	       redirect(counter.fd, owner->fd);
+}
+
+static void on_signal(struct pfmon *mon, struct pfm_event *event, void *ucontext)
+{
+	pfm_overflow_call(mon, event, 0, ucontext);
+}
+
+/* Returns the descriptor. */
+static int open_counting(struct pfmon *mon, struct pfm_event *event, pid_t tid, int cpu, int leader)
+{
+	struct perf_event_attr attr = attr_for(mon, event);
+	struct pfm_counter *counter;
+	int fd;
+
+	if (leader >= 0) {
+		attr.disabled = 0;
+		attr.enable_on_exec = 0;
+	}
+	if (event->call)
+		attr.sample_period = pfm_period_of(event);
+	if (follows_exits(mon)) {
+		attr.inherit_stat = 1;
+		attr.read_format |= PERF_FORMAT_LOST;
+	}
+	counter = add_counter(mon, &attr, event, tid, cpu, leader);
+	if (!counter)
+		return -1;
+	fd = counter->fd;
+	if (event->call && pfm_overflow_listen(mon, fd, event, on_signal))
+		return -1;
+	return follows_exits(mon) && open_exits_ring(mon, mon->perf->count - 1) ? -1 : fd;
+}
+
+static int open_side_band(struct opener *opener, pid_t tid, int cpu)
+{
+	struct pfmon *mon = opener->mon;
+	bool for_user = pfm_has_flag(mon, PFMON_SIDE_BAND);
+	int *owner = &opener->owners[cpu + 1].side_band;
+	struct perf_event_attr attr = dummy_attr();
+	struct pfm_counter *counter;
+
+	attr.sample_type = PFM_SAMPLE_TYPE;
+	attr.sample_id_all = 1;
+	set_inheritance(&attr, mon);
+	attr.task = 1;
+	attr.comm = 1;
+	attr.comm_exec = 1;
+	attr.mmap = for_user;
+	attr.mmap2 = for_user;
+	attr.build_id = for_user;
+	/* A profiler wants to open a file while it is still mapped. */
+	attr.watermark = for_user;
+	attr.wakeup_watermark = for_user;
+	counter = add_counter(mon, &attr, NULL, tid, cpu, -1);
+	if (!counter)
+		return -1;
+	if (*owner)
+		return redirect(counter->fd, *owner - 1);
+	*owner = counter->fd + 1;
+	return pfm_rings_map(mon, for_user ? &mon->rings : &mon->perf->own_rings, counter->fd, 0,
+			     SIDE_BAND_BYTES, &pfm_format_side_band, 0);
+}
+
+/* What writes records, for a thread or a CPU, into the rings of @cpu. */
+static int open_writers(struct opener *opener, pid_t tid, int cpu)
+{
+	struct pfmon *mon = opener->mon;
+
+	for_each_event(event, mon) {
+		struct pfm_counter *counter;
+
+		if (!is_ours(event) || !pfm_is_sampled(event) || event->code.host_wide)
+			continue;
+		counter = open_sampler(opener, event, event->code.type, tid, cpu);
+		if (!counter)
+			return -1;
+		counter->counts = !follows_exits(mon);
+	}
+	/* The module knows its threads' names; without it they come from the side band. */
+	if (pfm_has_flag(mon, PFMON_SIDE_BAND) ||
+	    (pfm_has_flag(mon, PFMON_PER_THREAD) && !mon->module))
+		return open_side_band(opener, tid, cpu);
+	return 0;
+}
+
+/* Everything for one thread (with @cpu -1) or one CPU (with @tid -1). */
+static int open_place(struct opener *opener, pid_t tid, int cpu)
+{
+	struct pfmon *mon = opener->mon;
+	size_t leader_group = SIZE_MAX;
+	int leader = -1;
+
+	for_each_event(event, mon) {
+		bool joins = event->code.core && event->group == leader_group;
+		int fd;
+
+		if (!is_ours(event) || event->code.host_wide ||
+		    (pfm_is_sampled(event) && !follows_exits(mon)))
+			continue;
+		fd = open_counting(mon, event, tid, cpu, joins ? leader : -1);
+		if (fd < 0)
+			return -1;
+		if (event->code.core && !joins) {
+			leader = fd;
+			leader_group = event->group;
+		}
+	}
+	if (tid < 0)
+		return open_writers(opener, tid, cpu);
+	if (pfm_has_flag(mon, PFMON_PER_THREAD) && pfm_threads_add(mon, tid))
+		return -1;
+	if (!pfm_spans_cpus(mon))
+		return open_writers(opener, tid, -1);
+	for (size_t i = 0; i < opener->online.count; i++)
+		if (open_writers(opener, tid, opener->online.ids[i]))
+			return -1;
+	return 0;
+}
+
+static int open_instance(struct opener *opener, struct pfm_event *event, const char *pmu)
+{
+	struct perf_event_attr attr = attr_for(opener->mon, event);
+	struct pfm_ids cpus;
+	int result = pfm_cpus_from_file(&cpus, PFM_SYSFS "/%s/cpumask", pmu);
+	long type = 0;
+
+	pfm_file_number(&type, PFM_SYSFS "/%s/type", pmu);
+	attr.type = (uint32_t)type;
+	for (size_t i = 0; !result && i < cpus.count; i++)
+		if (pfm_is_sampled(event) ? !open_sampler(opener, event, attr.type, -1, cpus.ids[i]) :
+		    !add_counter(opener->mon, &attr, event, -1, cpus.ids[i], -1))
+			result = -1;
+	free(cpus.ids);
+	return result;
+}
+
+/* An uncore PMU names one CPU for each of its copies, which is one a socket as a rule. */
+static int open_host_wide(struct opener *opener, struct pfm_event *event)
+{
+	struct pfm_listing pmus = pfm_listing_open(PFM_SYSFS);
+	size_t before = opener->mon->perf->count;
+	int result = 0;
+
+	for (int i = 0; !result && i < pmus.count; i++)
+		if (pfm_pmu_matches(pmus.entries[i]->d_name, event->code.pmu))
+			result = open_instance(opener, event, pmus.entries[i]->d_name);
+	pfm_listing_close(&pmus);
+	if (!result && opener->mon->perf->count == before)
+		return pfm_fail(ENODEV, "the PMU of '%s' has gone; load its driver again",
+				event->info.name);
+	return result;
+}
+
+static int open_threads(struct opener *opener, const struct pfm_ids *threads)
+{
+	size_t gone = 0;
+
+	for (size_t i = 0; i < threads->count; i++) {
+		if (!open_place(opener, threads->ids[i], -1))
+			continue;
+		if (errno != ESRCH || ++gone == threads->count)
+			return -1;
+	}
+	return 0;
+}
+
+/*
+ * A thread that appears meanwhile may have inherited all, some or none of the
+ * events, and perf does not say which.  It is never opened, so never counted
+ * twice; the caller starts afresh.
+ */
+static int open_process(struct opener *opener)
+{
+	struct pfm_ids before = {}, after = {};
+	struct pfmon *mon = opener->mon;
+	int result = pfm_threads_of(&before, mon->options.pid) ?: open_threads(opener, &before);
+
+	if (!result && !pfm_threads_of(&after, mon->options.pid))
+		for (size_t i = 0; i < after.count; i++)
+			mon->perf->missed_threads |= !pfm_ids_have(&before, after.ids[i]);
+	free(before.ids);
+	free(after.ids);
+	return result;
+}
+
+static int open_target(struct opener *opener)
+{
+	struct pfmon *mon = opener->mon;
+	int result = 0;
+
+	if (mon->options.target == PFMON_TARGET_PROCESS)
+		result = open_process(opener);
+	else if (mon->options.target != PFMON_TARGET_CPUS)
+		result = open_place(opener, mon->options.pid, -1);
+	for (size_t i = 0; !result && i < mon->cpus.count; i++)
+		result = open_place(opener, -1, mon->cpus.ids[i]);
+	for_each_event(event, mon)
+		if (!result && event->code.host_wide)
+			result = open_host_wide(opener, event);
+	return result;
+}
+
+static bool writes_records(const struct pfmon *mon)
+{
+	for_each_event(event, mon)
+		if (is_ours(event) && pfm_is_sampled(event))
+			return true;
+	return pfm_has_flag(mon, PFMON_SIDE_BAND | PFMON_PER_THREAD);
+}
+
+static int open_once(struct pfmon *mon)
+{
+	struct opener opener = { .mon = mon };
+	int result = 0;
+
+	mon->perf = calloc(1, sizeof(*mon->perf));
+	if (!mon->perf)
+		return pfm_fail_memory();
+	mon->perf->threads.event_count = mon->event_count;
+	mon->perf->tallies = calloc(mon->event_count, sizeof(*mon->perf->tallies));
+	if (!mon->perf->tallies)
+		return pfm_fail_memory();
+	if (writes_records(mon)) {
+		result = pfm_cpus_online(&opener.online);
+		opener.owners = calloc((size_t)sysconf(_SC_NPROCESSORS_CONF) + 1,
+				       sizeof(*opener.owners));
+		if (!opener.owners)
+			result = pfm_fail_memory();
+	}
+	result = result ?: open_target(&opener);
+	free(opener.online.ids);
+	free(opener.owners);
+	return result;
+}
+
+int pfm_counters_open(struct pfmon *mon)
+{
+	size_t others_rings = mon->rings.count;
+
+	for (int attempt = 1; !open_once(mon); attempt++) {
+		if (!mon->perf->missed_threads || attempt == PROCESS_ATTEMPTS)
+			return 0;
+		pfm_rings_truncate(&mon->rings, others_rings);
+		pfm_counters_close(mon);
+	}
+	return -1;
+}
+
+void pfm_counters_close(struct pfmon *mon)
+{
+	struct pfm_perf *perf = mon->perf;
+
+	if (!perf)
+		return;
+	pfm_rings_close(&perf->own_rings);
+	while (perf->count)
+		close(perf->counters[--perf->count].fd);
+	pfm_parts_free(&perf->threads);
+	free(perf->counters);
+	free(perf->tallies);
+	free(perf);
+	mon->perf = NULL;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/* The perf source: everything that the module does not count, and the side band. */
+#ifndef PFMON_PERF_H
+#define PFMON_PERF_H
+
+#include "../results.h"
+
+extern const struct pfm_source pfm_source_perf;
+
+/* Gives perf's core events their sets, after those that the monitor has. */
+int pfm_probe_sets(struct pfmon *mon);
+
+/* Fails with the reason if perf would refuse this user the event. */
+int pfm_probe_event(const struct pfm_event *event);
+
+/* How many general counters perf could have at once, just now. */
+unsigned int pfm_probe_counters(void);
+
+/* Collects what perf has said of exited threads.  The caller holds mon->lock. */
+int pfm_threads_gather(struct pfmon *mon);
+
+/* The rest is for this directory. */
+
+/* What read() gives; .lost only where the attribute asked for it. */
+struct pfm_reading {
+	uint64_t value, enabled_ns, running_ns, lost;
+};
+
+/* One descriptor. */
+struct pfm_counter {
+	int fd;
+	struct pfm_event *event;	/* NULL if it is there for its ring */
+	pid_t tid;			/* -1 for a whole CPU */
+	int cpu;			/* -1 for any */
+	uint64_t id;			/* in its samples; rises from counter to counter */
+	size_t earlier;			/* the event's previous counter, from 1; or 0 */
+	bool switched;			/* by start and stop; a group follows its leader */
+	bool counts;			/* false: it only samples, and a twin counts */
+	struct pfm_reading exited;	/* the part that is known to be other threads' */
+};
+
+/* What is kept for each event. */
+struct pfm_tally {
+	size_t last_counter;		/* from 1; 0 if perf does not serve it */
+	uint64_t sampled;
+	bool throttled;
+};
+
+struct pfm_perf {
+	size_t count;
+	struct pfm_counter *counters;
+	struct pfm_tally *tallies;
+	bool missed_threads;
+
+	/* Our own measure of the started time, to notice a CPU that went away. */
+	uint64_t started_ns, started_at;
+
+	struct pfm_rings own_rings;	/* whose records are not the user's */
+	struct pfm_parts threads;	/* names, and the counts of those that have exited */
+};
+
+#define PFM_SAMPLE_TYPE \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+extern const struct pfm_ring_format pfm_format_samples, pfm_format_side_band, pfm_format_exits;
+
+/* For counting; it starts disabled. */
+struct perf_event_attr pfm_attr_of(const struct pfm_event *event);
+
+/* Returns the descriptor, or fails with the cause.  @event may be NULL. */
+int pfm_attr_open(struct perf_event_attr *attr, const struct pfm_event *event, pid_t tid, int cpu,
+		  int leader);
+
+/* The period that perf really uses. */
+uint64_t pfm_period_of(const struct pfm_event *event);
+
+int pfm_counters_open(struct pfmon *mon);
+void pfm_counters_close(struct pfmon *mon);
+int pfm_counter_read(const struct pfm_counter *counter, struct pfm_reading *reading);
+
+/* Fills in a count from a reading. */
+struct pfmon_count pfm_count_of(const struct pfmon *mon, const struct pfm_counter *counter,
+				const struct pfm_reading *reading);
+
+int pfm_threads_add(struct pfmon *mon, pid_t tid);
+int pfm_threads_note(struct pfmon *mon, const struct pfmon_record *record);
+int pfm_threads_read(struct pfmon *mon, struct pfm_parts *parts);
+
+#endif

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: MIT
+/* Starting, stopping and reading perf's counters. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "../error.h"
+#include "perf.h"
+
+/* By how much perf's clock may fall behind ours before a CPU counts as having been away. */
+#define CLOCK_SLACK_NS 10000000
+#define CLOCK_SLACK_SHARE 100
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+	return pfm_nanoseconds(&now);
+}
+
+/* Returns the started time so far. */
+static uint64_t account_time(struct pfmon *mon, int request)
+{
+	struct pfm_perf *perf = mon->perf;
+	uint64_t now, started_ns;
+
+	if (mon->options.target != PFMON_TARGET_CPUS)
+		return 0;
+	pthread_mutex_lock(&mon->lock);
+	now = now_ns();
+	if (perf->started_at)
+		perf->started_ns += now - perf->started_at;
+	if (request == PERF_EVENT_IOC_DISABLE)
+		perf->started_at = 0;
+	else if (request == PERF_EVENT_IOC_ENABLE || perf->started_at)
+		perf->started_at = now;
+	started_ns = perf->started_ns;
+	pthread_mutex_unlock(&mon->lock);
+	return started_ns;
+}
+
+static int switch_all(struct pfmon *mon, unsigned long request)
+{
+	const struct pfm_counter *end = mon->perf->counters + mon->perf->count;
+
+	for (const struct pfm_counter *counter = mon->perf->counters; counter < end; counter++)
+		if (counter->switched && ioctl(counter->fd, request, 0))
+			return pfm_fail(errno, "cannot start or stop '%s': %m",
+					counter->event->info.name);
+	return 0;
+}
+
+static int start(struct pfmon *mon)
+{
+	if (switch_all(mon, PERF_EVENT_IOC_ENABLE))
+		return -1;
+	account_time(mon, PERF_EVENT_IOC_ENABLE);
+	return 0;
+}
+
+static int stop(struct pfmon *mon)
+{
+	account_time(mon, PERF_EVENT_IOC_DISABLE);
+	return switch_all(mon, PERF_EVENT_IOC_DISABLE);
+}
+
+int pfm_counter_read(const struct pfm_counter *counter, struct pfm_reading *reading)
+{
+	*reading = (struct pfm_reading){};
+	if (read(counter->fd, reading, sizeof(*reading)) < 0)
+		return pfm_fail_const(errno, "cannot read a perf event; was its descriptor closed?");
+	return 0;
+}
+
+struct pfmon_count pfm_count_of(const struct pfmon *mon, const struct pfm_counter *counter,
+				const struct pfm_reading *reading)
+{
+	struct pfm_result result = { .count = reading->value, .time_running = reading->running_ns };
+	uint64_t enabled_ns = MAX(reading->enabled_ns, reading->running_ns), unlike_ns = 0;
+	const struct pfm_code *code = &counter->event->code;
+	struct pfmon_count count;
+	uint32_t gaps = 0;
+
+	/* These need no counter, so they never wait for one. */
+	if (code->type == PERF_TYPE_SOFTWARE || code->type == PERF_TYPE_TRACEPOINT)
+		enabled_ns = reading->running_ns;
+	if (code->core && pfm_core_pmu()->kinds > 1 && reading->running_ns < enabled_ns) {
+		gaps |= PFMON_GAP_UNLIKE_CORE;
+		unlike_ns = mon->set_count == 1 ? enabled_ns - reading->running_ns : 0;
+	}
+	if (mon->perf->missed_threads && !code->host_wide)
+		gaps |= PFMON_GAP_LOST_THREAD;
+	count = pfm_count_estimate(&result, enabled_ns, unlike_ns);
+	count.gaps = gaps;
+	count.source = PFMON_SOURCE_PERF;
+	return count;
+}
+
+/* perf does not bring a CPU's event back with the CPU, and its enabled time stops too. */
+static struct pfmon_count count_of_place(struct pfmon *mon, const struct pfm_counter *counter,
+					 const struct pfm_reading *reading, uint64_t started_ns)
+{
+	struct pfmon_count count = pfm_count_of(mon, counter, reading);
+
+	if (count.enabled_ns + CLOCK_SLACK_NS + started_ns / CLOCK_SLACK_SHARE < started_ns) {
+		count.gaps |= PFMON_GAP_OFFLINE;
+		count.uncounted_ns += started_ns - count.enabled_ns;
+		count.enabled_ns = started_ns;
+		count.coverage = (double)count.running_ns / (double)started_ns;
+	}
+	return count;
+}
+
+static const struct pfm_counter *counter_number(const struct pfmon *mon, size_t number)
+{
+	return number ? &mon->perf->counters[number - 1] : NULL;
+}
+
+#define for_each_counter_of(counter, mon, event) \
+	for (const struct pfm_counter *counter = \
+	     counter_number(mon, (mon)->perf->tallies[(event)->index].last_counter); \
+	     counter; counter = counter_number(mon, counter->earlier))
+
+typedef int place_visit(const struct pfm_counter *counter, const struct pfmon_count *count,
+			void *data);
+
+/* Visits each thread or CPU that the event was opened on.  A sampled thread has several counters. */
+static int each_place(struct pfmon *mon, const struct pfm_event *event, place_visit *visit, void *data)
+{
+	struct pfm_reading sum = { .enabled_ns = UINT64_MAX }, reading;
+	uint64_t started_ns = account_time(mon, 0);
+
+	for_each_counter_of(counter, mon, event) {
+		const struct pfm_counter *next = counter_number(mon, counter->earlier);
+		struct pfmon_count count;
+
+		if (!counter->counts)
+			continue;
+		if (pfm_counter_read(counter, &reading))
+			return -1;
+		sum.value += reading.value;
+		sum.running_ns += reading.running_ns;
+		sum.enabled_ns = MIN(sum.enabled_ns, reading.enabled_ns);
+		if (next && counter->tid >= 0 && next->tid == counter->tid)
+			continue;
+		count = count_of_place(mon, counter, &sum, started_ns);
+		if (visit(counter, &count, data))
+			return -1;
+		sum = (struct pfm_reading){ .enabled_ns = UINT64_MAX };
+	}
+	return 0;
+}
+
+static int add_to_sum(const struct pfm_counter *counter, const struct pfmon_count *count,
+		      void *data)
+{
+	pfm_sum_add(data, count);
+	return 0;
+}
+
+static int read_total(struct pfmon *mon, const struct pfm_event *event, struct pfmon_count *count)
+{
+	struct pfm_sum sum = {};
+
+	if (each_place(mon, event, add_to_sum, &sum))
+		return -1;
+	*count = pfm_sum_result(&sum);
+	return 0;
+}
+
+static int read_totals(struct pfmon *mon, struct pfmon_count *counts, size_t n)
+{
+	for (size_t i = 0; i < n; i++)
+		if (mon->events[i].info.source == PFMON_SOURCE_PERF &&
+		    read_total(mon, &mon->events[i], &counts[i]))
+			return -1;
+	return 0;
+}
+
+static int read_raw(struct pfmon *mon, uint64_t *values)
+{
+	bool short_of_time = false;
+
+	for_each_event(event, mon) {
+		struct pfmon_count count;
+
+		if (event->info.source != PFMON_SOURCE_PERF)
+			continue;
+		if (read_total(mon, event, &count))
+			return -1;
+		values[event->index] = count.raw;
+		short_of_time |= count.gaps ||
+				 (mon->set_count <= 1 && count.running_ns < count.enabled_ns);
+	}
+	return short_of_time;
+}
+
+static int add_to_part(const struct pfm_counter *counter, const struct pfmon_count *count,
+		       void *data)
+{
+	struct pfm_part *part = counter->tid < 0 ? pfm_parts_get(data, counter->cpu, -1, -1) :
+						   pfm_parts_get(data, -1, 0, counter->tid);
+	struct pfm_sum sum = {};
+
+	if (!part)
+		return -1;
+	/* Several instances of an uncore PMU may be read on one CPU. */
+	pfm_sum_add(&sum, &part->counts[counter->event->index]);
+	pfm_sum_add(&sum, count);
+	part->counts[counter->event->index] = pfm_sum_result(&sum);
+	return 0;
+}
+
+static int read_parts(struct pfmon *mon, struct pfm_parts *parts)
+{
+	bool by_cpu = mon->options.target == PFMON_TARGET_CPUS;
+
+	for_each_event(event, mon)
+		if (!pfm_inherits(mon) && (by_cpu || !event->code.host_wide) &&
+		    each_place(mon, event, add_to_part, parts))
+			return -1;
+	return by_cpu ? 0 : pfm_threads_read(mon, parts);
+}
+
+static int sample_totals(struct pfmon *mon, const struct pfm_event *event,
+			 struct pfmon_sample_totals *totals)
+{
+	const struct pfm_tally *tally = &mon->perf->tallies[event->index];
+	uint64_t overflows = 0;
+
+	for_each_counter_of(counter, mon, event) {
+		struct pfm_reading reading;
+
+		/* A twin that only counts is the one counter of a sampled event that has no CPU. */
+		if (counter->cpu < 0 && pfm_spans_cpus(mon))
+			continue;
+		if (pfm_counter_read(counter, &reading))
+			return -1;
+		totals->lost += reading.lost;
+		overflows += reading.value / pfm_period_of(event);
+	}
+	totals->sampled = tally->sampled;
+	totals->exact = !tally->throttled;
+	if (tally->throttled)
+		totals->throttled = overflows - MIN(totals->sampled + totals->lost, overflows);
+	return 0;
+}
+
+const struct pfm_source pfm_source_perf = {
+	.attach = pfm_counters_open,
+	.start = start,
+	.stop = stop,
+	.read = read_totals,
+	.read_raw = read_raw,
+	.read_parts = read_parts,
+	.sample_totals = sample_totals,
+	.detach = pfm_counters_close,
+};

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT
+/* Reading a monitor: totals, parts and records. */
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+#include "error.h"
+#include "estimate.h"
+#include "module/module.h"
+#include "perf/perf.h"
+#include "results.h"
+
+static uint64_t scaled(uint64_t value, uint64_t whole, uint64_t part)
+{
+	return (uint64_t)((double)value * (double)whole / (double)part + 0.5);
+}
+
+static double coverage_of(const struct pfmon_count *count)
+{
+	return count->enabled_ns ? MIN((double)count->running_ns / (double)count->enabled_ns, 1) : 0;
+}
+
+struct pfmon_count pfm_count_estimate(const struct pfm_result *result, uint64_t enabled_ns,
+				      uint64_t unlike_ns)
+{
+	struct pfmon_count count = {};
+
+	pfm_estimate(result, enabled_ns - MIN(unlike_ns, enabled_ns), &count);
+	if (!result->time_running && !result->count)
+		count.flags = 0;
+	count.enabled_ns = enabled_ns;
+	count.uncounted_ns = unlike_ns;
+	count.coverage = coverage_of(&count);
+	return count;
+}
+
+void pfm_sum_add(struct pfm_sum *sum, const struct pfmon_count *part)
+{
+	double below = (double)(part->value - part->low), above = (double)(part->high - part->value);
+	struct pfmon_count *total = &sum->total;
+
+	total->raw += part->raw;
+	total->enabled_ns += part->enabled_ns;
+	total->running_ns += part->running_ns;
+	total->uncounted_ns += part->uncounted_ns;
+	total->slices += part->slices;
+	total->gaps |= part->gaps;
+	total->source = part->source;
+	if (!(part->flags & PFMON_COUNTED)) {
+		sum->blind_ns += part->enabled_ns - MIN(part->uncounted_ns, part->enabled_ns);
+		return;
+	}
+	total->value += part->value;
+	total->flags |= part->flags;
+	sum->lacks_interval |= !(part->flags & PFMON_HAS_INTERVAL);
+	sum->below += below * below;
+	sum->above += above * above;
+}
+
+struct pfmon_count pfm_sum_result(const struct pfm_sum *sum)
+{
+	struct pfmon_count total = sum->total;
+	uint64_t counting_ns = total.enabled_ns - MIN(total.uncounted_ns, total.enabled_ns);
+
+	total.coverage = coverage_of(&total);
+	/* Parts in which the event never had its turn are taken to be like the others. */
+	if (sum->blind_ns && sum->blind_ns < counting_ns) {
+		total.value = scaled(total.value, counting_ns, counting_ns - sum->blind_ns);
+		total.flags |= PFMON_ESTIMATED;
+	}
+	total.low = total.value;
+	total.high = total.value;
+	if (sum->lacks_interval || sum->blind_ns) {
+		total.flags &= ~(uint32_t)PFMON_HAS_INTERVAL;
+		total.low = total.raw;
+		total.high = UINT64_MAX;
+	} else if (total.flags & PFMON_ESTIMATED) {
+		total.low -= (uint64_t)__builtin_sqrt(sum->below);
+		total.high += (uint64_t)__builtin_sqrt(sum->above);
+	}
+	return total;
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+	const struct pfmon_part *first = a, *second = b;
+
+	return first->cpu - second->cpu ?: first->tid - second->tid;
+}
+
+struct pfm_part *pfm_parts_add(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid)
+{
+	struct pfm_part *part = calloc(1, sizeof(*part) + parts->event_count * sizeof(*part->counts));
+	struct pfm_part **slot = part ? pfm_append(&parts->list, &parts->count, sizeof(void *)) : NULL;
+
+	if (slot) {
+		part->id = (struct pfmon_part){ cpu, pid, tid, .counts = part->counts };
+		*slot = part;
+		slot = tsearch(part, &parts->index, compare_parts);
+	} else {
+		free(part);
+	}
+	if (!slot) {
+		pfm_fail_memory();
+		return NULL;
+	}
+	*slot = part;
+	return part;
+}
+
+struct pfm_part *pfm_parts_find(const struct pfm_parts *parts, int cpu, pid_t tid)
+{
+	struct pfmon_part key = { .cpu = cpu, .tid = tid };
+	struct pfm_part **found = tfind(&key, &parts->index, compare_parts);
+
+	return found ? *found : NULL;
+}
+
+struct pfm_part *pfm_parts_get(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid)
+{
+	return pfm_parts_find(parts, cpu, tid) ?: pfm_parts_add(parts, cpu, pid, tid);
+}
+
+static void keep(void *part)
+{
+}
+
+void pfm_parts_free(struct pfm_parts *parts)
+{
+	tdestroy(parts->index, keep);
+	for (size_t i = 0; i < parts->count; i++)
+		free(parts->list[i]);
+	free(parts->list);
+}
+
+int pfmon_read(struct pfmon *mon, struct pfmon_count *counts, size_t n)
+{
+	if (pfm_expect_attached(mon))
+		return -1;
+	if (n > mon->event_count)
+		return pfm_fail(ERANGE, "the monitor has %zu events, not %zu; see pfmon_event_count()",
+				mon->event_count, n);
+	for (size_t i = mon->source_count; i--;)
+		if (mon->sources[i]->read(mon, counts, n))
+			return -1;
+	return 0;
+}
+
+static __attribute__((noinline)) int read_raw_from_sources(struct pfmon *mon, uint64_t *values)
+{
+	int result = pfm_expect_attached(mon);
+
+	for (size_t i = result ? 0 : mon->source_count; result >= 0 && i--;)
+		result |= mon->sources[i]->read_raw(mon, values);
+	return result;
+}
+
+int pfmon_read_raw(struct pfmon *mon, uint64_t *values)
+{
+	if (mon && pfm_reader_read(&mon->reader, values))
+		return 0;
+	return read_raw_from_sources(mon, values);
+}
+
+static int compare_listed(const void *a, const void *b)
+{
+	return compare_parts(*(const void * const *)a, *(const void * const *)b);
+}
+
+int pfmon_each_part(struct pfmon *mon, int (*visit)(const struct pfmon_part *part, void *data),
+		    void *data)
+{
+	struct pfm_parts parts = { .event_count = pfmon_event_count(mon) };
+	int result = 0;
+
+	if (pfm_expect_attached(mon))
+		return -1;
+	if (mon->options.target != PFMON_TARGET_CPUS && !pfm_has_flag(mon, PFMON_PER_THREAD))
+		return pfm_fail(EINVAL, "the monitor keeps no results for each thread; open it with PFMON_PER_THREAD");
+
+	pthread_mutex_lock(&mon->lock);
+	for (size_t i = mon->source_count; !result && i--;)
+		result = mon->sources[i]->read_parts(mon, &parts);
+	pthread_mutex_unlock(&mon->lock);
+
+	if (parts.count)
+		qsort(parts.list, parts.count, sizeof(void *), compare_listed);
+	for (size_t i = 0; !result && i < parts.count; i++) {
+		for_each_event(event, mon)
+			parts.list[i]->counts[event->index].source = event->info.source;
+		result = visit(&parts.list[i]->id, data);
+	}
+	pfm_parts_free(&parts);
+	return result;
+}
+
+int pfmon_each_record(struct pfmon *mon,
+		      int (*visit)(const struct pfmon_record *record, void *data), void *data)
+{
+	struct pfm_walk walk = { mon, visit, data };
+	struct epoll_event ready[64];
+	int result;
+
+	if (pfm_expect_attached(mon))
+		return -1;
+	pthread_mutex_lock(&mon->lock);
+	/* Cleared first, so that a wake-up during the walk is not lost. */
+	while (mon->poll_fd >= 0 &&
+	       epoll_wait(mon->poll_fd, ready, ARRAY_SIZE(ready), 0) == ARRAY_SIZE(ready))
+		;
+	result = pfm_threads_gather(mon) ?:
+		 pfm_has_flag(mon, PFMON_OVERFLOW_BLOCK) ? pfm_module_walk_blocked(&walk) :
+							   pfm_rings_walk(&mon->rings, &walk);
+	pthread_mutex_unlock(&mon->lock);
+	return result;
+}
+
+int pfmon_sample_totals(struct pfmon *mon, size_t event, struct pfmon_sample_totals *totals)
+{
+	const struct pfm_source *source;
+	int result;
+
+	if (pfm_expect_attached(mon) || !pfmon_event(mon, event))
+		return -1;
+	*totals = (struct pfmon_sample_totals){ .exact = true };
+	if (!pfm_is_sampled(&mon->events[event]))
+		return 0;
+	source = mon->sources[mon->events[event].info.source == PFMON_SOURCE_PERF ?
+			      0 : mon->source_count - 1];
+	pthread_mutex_lock(&mon->lock);
+	result = source->sample_totals(mon, &mon->events[event], totals);
+	pthread_mutex_unlock(&mon->lock);
+	return result;
+}

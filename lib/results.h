@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* Putting counts together, over threads and CPUs. */
+#ifndef PFMON_RESULTS_H
+#define PFMON_RESULTS_H
+
+#include "monitor.h"
+
+/*
+ * @unlike_ns is the part of the enabled time that was nothing like the rest (a
+ * CPU was offline, say).  It is reported as uncounted, and not scaled for.
+ */
+struct pfmon_count pfm_count_estimate(const struct pfm_result *result, uint64_t enabled_ns,
+				      uint64_t unlike_ns);
+
+/* Starts zeroed.  The parts' errors are taken to be independent. */
+struct pfm_sum {
+	struct pfmon_count total;
+	double below, above;		/* squared distances to the ends of the intervals */
+	uint64_t blind_ns;		/* enabled time of the parts that were not counted */
+	bool lacks_interval;
+};
+
+void pfm_sum_add(struct pfm_sum *sum, const struct pfmon_count *part);
+struct pfmon_count pfm_sum_result(const struct pfm_sum *sum);
+
+struct pfm_part {
+	struct pfmon_part id;
+	struct pfmon_count counts[];
+};
+
+/* Starts zeroed but for .event_count. */
+struct pfm_parts {
+	size_t event_count;
+	size_t count;
+	struct pfm_part **list;
+	void *index;
+};
+
+/* A new part, even if an earlier thread had the same id. */
+struct pfm_part *pfm_parts_add(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid);
+
+/* The newest part with this CPU and thread id: NULL, or a new one, if there is none. */
+struct pfm_part *pfm_parts_find(const struct pfm_parts *parts, int cpu, pid_t tid);
+struct pfm_part *pfm_parts_get(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid);
+
+void pfm_parts_free(struct pfm_parts *parts);
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/* Small things that the whole library uses. */
+#ifndef PFMON_UTIL_H
+#define PFMON_UTIL_H
+
+#include <dirent.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/param.h>
+#include <time.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#define PFM_PRINTF(format_at) __attribute__((format(printf, format_at, format_at + 1)))
+
+static inline uint64_t pfm_nanoseconds(const struct timespec *time)
+{
+	return (uint64_t)time->tv_sec * 1000000000 + (uint64_t)time->tv_nsec;
+}
+
+/* Reads a one-line file without its newline.  On failure it sets errno alone. */
+int pfm_file_read(char *text, size_t size, const char *path, ...) PFM_PRINTF(3);
+int pfm_file_number(long *number, const char *path, ...) PFM_PRINTF(2);
+
+/* A directory's entries in natural order; none if it cannot be read. */
+struct pfm_listing {
+	int count;
+	struct dirent **entries;
+};
+
+struct pfm_listing pfm_listing_open(const char *path, ...) PFM_PRINTF(1);
+void pfm_listing_close(struct pfm_listing *listing);
+
+/* The entry that is @name in any letter case, or NULL. */
+const char *pfm_listing_find(const struct pfm_listing *listing, const char *name);
+
+/*
+ * Adds a zeroed element to the array that @array points to, which only this
+ * call has allocated, and returns it.  Elements may move.
+ */
+void *pfm_append(void *array, size_t *count, size_t element_size);
+#define PFM_APPEND(array, count) pfm_append(&(array), &(count), sizeof(*(array)))
+
+/* CPU numbers or thread ids, ascending.  The caller frees .ids. */
+struct pfm_ids {
+	size_t count;
+	int *ids;
+};
+
+bool pfm_ids_have(const struct pfm_ids *list, int id);
+
+/* From a list such as "0,2-5". */
+int pfm_cpus_parse(struct pfm_ids *cpus, const char *text);
+int pfm_cpus_from_file(struct pfm_ids *cpus, const char *path, ...) PFM_PRINTF(2);
+int pfm_cpus_online(struct pfm_ids *cpus);
+
+int pfm_threads_of(struct pfm_ids *threads, int pid);
+
+#endif
