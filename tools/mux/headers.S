@@ -9,7 +9,7 @@
 	.endm
 
 	.section .rodata
-	text policy_header, kmod/perfmon_policy.h
-	text uapi_header, include/uapi/linux/perfmon.h
+	text policy_header, "kmod/perfmon_policy.h"
+	text uapi_header, "include/uapi/linux/perfmon.h"
 
 	.section .note.GNU-stack, "", %progbits
