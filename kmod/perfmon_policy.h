@@ -26,8 +26,8 @@
 #define s64 int64_t
 #define min_t(type, a, b) ({ type _min_a = (a), _min_b = (b); _min_a < _min_b ? _min_a : _min_b; })
 #define max_t(type, a, b) ({ type _max_a = (a), _max_b = (b); _max_a > _max_b ? _max_a : _max_b; })
-#define MODULE_LICENSE(text) struct module
-#define MODULE_DESCRIPTION(text) struct module
+#define MODULE_LICENSE(text) _Static_assert(1, text)
+#define MODULE_DESCRIPTION(text) _Static_assert(1, text)
 #endif
 
 #define PFM_POLICY_MAX_STATE	1024	/* bytes, for a thread and for each set */
@@ -133,7 +133,7 @@ static inline u64 pfm_scramble(u64 x)
 /* @value * @fraction / 2^64 */
 static inline u64 pfm_part_of(u64 value, u64 fraction)
 {
-	return (unsigned __int128)value * fraction >> 64;
+	return (__uint128_t)value * fraction >> 64;
 }
 
 /* From 0 to @bound - 1, repeatably for each seed. */
@@ -150,9 +150,8 @@ static inline u64 pfm_rate(const struct pfm_slice *slice, u32 event)
 }
 
 /* The parameters of pfm_grown_slice(), which come first in a policy that calls it. */
-#define PFM_GROWTH_PARAMS \
-	{ "slices grow to the run's age over this", 640, PFM_MAX_SLICE_NS }, \
-	{ "and to at most this many nanoseconds", 2000000, PFM_MAX_SLICE_NS }
+#define PFM_PARAM_GROWTH { "slices grow to the run's age over this", 640, PFM_MAX_SLICE_NS }
+#define PFM_PARAM_LONGEST { "and to at most this many nanoseconds", 2000000, PFM_MAX_SLICE_NS }
 
 /*
  * A slice that suits the run's age. It starts at a quarter of slice_ns, so that
@@ -184,7 +183,9 @@ void pfm_unregister_policy(const struct pfm_policy *policy, struct module *owner
 	static const struct pfm_policy pfm_policy_##id = { __VA_ARGS__ }; \
 	module_driver(pfm_policy_##id, pfm_register_policy, pfm_unregister_policy, THIS_MODULE)
 #else
-#define PFM_POLICY(id, ...) const struct pfm_policy pfm_policy_of_file = { __VA_ARGS__ }
+#define PFM_POLICY(id, ...) \
+	static const struct pfm_policy pfm_policy_##id = { __VA_ARGS__ }; \
+	const struct pfm_policy *const pfm_policy_of_file = &pfm_policy_##id
 #endif
 
 #endif

@@ -33,7 +33,8 @@ static struct pfm_turn jitter_next(struct pfm_schedule *schedule, const struct p
 
 PFM_POLICY(jitter,
 	   .name = "jitter",
-	   .params = { PFM_GROWTH_PARAMS, { "jitter, in percent either way", 60, 100 } },
+	   .params = { PFM_PARAM_GROWTH, PFM_PARAM_LONGEST,
+		       { "jitter, in percent either way", 60, 100 } },
 	   .state_size = sizeof(struct jitter),
 	   .first = jitter_begin_round,
 	   .next = jitter_next);

@@ -32,7 +32,7 @@ static struct pfm_turn shuffle_next(struct pfm_schedule *schedule, const struct 
 
 PFM_POLICY(shuffle,
 	   .name = "shuffle",
-	   .params = { PFM_GROWTH_PARAMS },
+	   .params = { PFM_PARAM_GROWTH, PFM_PARAM_LONGEST },
 	   .state_size = sizeof(struct shuffle),
 	   .first = shuffle_begin_round,
 	   .next = shuffle_next);

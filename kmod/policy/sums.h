@@ -22,9 +22,9 @@ struct pfm_set_history {
 
 /* The same for one of the set's events. */
 struct pfm_event_history {
-	__int128 gap_count;	/* with a weight's fraction */
-	__int128 steps;
-	__int128 echoes;
+	__int128_t gap_count;	/* with a weight's fraction */
+	__int128_t steps;
+	__int128_t echoes;
 	u64 first_count;
 	u64 last_count;
 	s64 last_step;
@@ -47,7 +47,7 @@ static inline bool pfm_gap_weigh(struct pfm_gap *gap, u64 length_before, u64 tim
 		return false;
 	share = (length_after << PFM_WEIGHT_BITS) / both;
 	gap->fill = ((time << PFM_WEIGHT_BITS) + both / 2) / both;
-	gap->before = (unsigned __int128)gap->fill * share >> PFM_WEIGHT_BITS;
+	gap->before = (__uint128_t)gap->fill * share >> PFM_WEIGHT_BITS;
 	gap->after = gap->fill - gap->before;
 	return true;
 }
@@ -85,20 +85,20 @@ static inline void pfm_event_history_add(struct pfm_event_history *event,
 
 	if (gap->first)
 		event->first_count = count;
-	event->gap_count += (unsigned __int128)(count + event->last_count) * gap->fill;
-	event->steps += (__int128)step * step;
-	event->echoes += (__int128)step * event->last_step;
+	event->gap_count += (__uint128_t)(count + event->last_count) * gap->fill;
+	event->steps += (__int128_t)step * step;
+	event->echoes += (__int128_t)step * event->last_step;
 	event->largest_step = max_t(u64, event->largest_step, step < 0 ? -step : step);
 	event->last_step = step;
 	event->last_count = count;
 }
 
-static inline __int128 pfm_wide_value(const struct pfm_wide *wide)
+static inline __int128_t pfm_wide_value(const struct pfm_wide *wide)
 {
-	return (unsigned __int128)wide->high << 64 | wide->low;
+	return (__uint128_t)wide->high << 64 | wide->low;
 }
 
-static inline void pfm_wide_add(struct pfm_wide *wide, unsigned __int128 value)
+static inline void pfm_wide_add(struct pfm_wide *wide, __uint128_t value)
 {
 	value += pfm_wide_value(wide);
 	wide->low = value;
@@ -123,15 +123,15 @@ static inline void pfm_sums_add_history(struct pfm_sums *sums, const struct pfm_
 
 	sums->gap_time += set->gap_time;
 	sums->gap_count += (event->gap_count + (1 << (PFM_WEIGHT_BITS - 1))) >> PFM_WEIGHT_BITS;
-	pfm_wide_add(&sums->steps, event->steps + (__int128)step * step);
+	pfm_wide_add(&sums->steps, event->steps + (__int128_t)step * step);
 	pfm_wide_add(&sums->echoes, event->echoes);
 	sums->largest_step = max_t(u64, sums->largest_step, event->largest_step);
 	sums->edge_threads++;
 	sums->edge_count += count;
 	sums->edge_time += time;
-	pfm_wide_add(&sums->edge_count_squares, (unsigned __int128)count * count);
-	pfm_wide_add(&sums->edge_time_squares, (unsigned __int128)time * time);
-	pfm_wide_add(&sums->edge_products, (unsigned __int128)count * time);
+	pfm_wide_add(&sums->edge_count_squares, (__uint128_t)count * count);
+	pfm_wide_add(&sums->edge_time_squares, (__uint128_t)time * time);
+	pfm_wide_add(&sums->edge_products, (__uint128_t)count * time);
 }
 
 static inline void pfm_sums_add(struct pfm_sums *sums, const struct pfm_sums *part)

@@ -3,3 +3,4 @@
 $(call helper,workload,$(d)/workload.c $(d)/programs.c,-static)
 $(call helper,simulate,$(d)/simulate.c $(d)/programs.c tools/mux/trace_write.c)
 $(call cflags,$(wildcard $(d)/*.c),-Ikmod -Itools/common)
+$(call tests,$(MUX_ENGINE),-lm)

@@ -113,11 +113,10 @@ static void settle_list(struct list *list)
 		*array_push(list->items, list->nr) = 0;
 }
 
-static void add_candidate(struct options *options, const char *text,
-			  const struct pfm_policy *policy)
+static void add_candidate(struct options *options, const struct pfm_policy *policy)
 {
 	*array_push(options->candidates, options->nr_candidates) =
-		(struct candidate){ .text = text ?: policy->name, .policy = policy };
+		(struct candidate){ .text = policy->name, .policy = policy };
 }
 
 /* Names are looked up last, so that --policy may come before its --policy-file. */
@@ -125,7 +124,7 @@ static void settle_candidates(struct options *options)
 {
 	if (!options->nr_candidates)
 		for (size_t i = 0; pfm_built_in_policies[i]; i++)
-			add_candidate(options, NULL, pfm_built_in_policies[i]);
+			add_candidate(options, pfm_built_in_policies[i]);
 	for (size_t i = 0; i < options->nr_candidates; i++) {
 		struct candidate *candidate = &options->candidates[i];
 		char *name;
@@ -142,10 +141,10 @@ static void take_option(struct options *options, int option)
 {
 	switch (option) {
 	case 'p':
-		add_candidate(options, optarg, NULL);
+		array_push(options->candidates, options->nr_candidates)->text = optarg;
 		break;
 	case 'P':
-		add_candidate(options, NULL, policy_load(optarg));
+		add_candidate(options, policy_load(optarg));
 		break;
 	case 'E':
 		parse_list(&options->estimators, optarg, parse_estimator);

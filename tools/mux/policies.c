@@ -77,7 +77,7 @@ static bool compile(const char *source, const char *directory)
 
 const struct pfm_policy *policy_load(const char *path)
 {
-	const struct pfm_policy *policy;
+	const struct pfm_policy *policy, *const *symbol;
 	char *directory, *object;
 	void *library = NULL;
 	bool compiled;
@@ -99,10 +99,11 @@ const struct pfm_policy *policy_load(const char *path)
 		    path);
 	if (!library)
 		die("cannot load the policy of %s: %s", path, dlerror());
-	policy = dlsym(library, "pfm_policy_of_file");
-	if (!policy)
+	symbol = dlsym(library, "pfm_policy_of_file");
+	if (!symbol)
 		die("%s has no policy: end it with PFM_POLICY(id, .name = \"NAME\", .next = FUNCTION);",
 		    path);
+	policy = *symbol;
 	if (!pfm_policy_valid(policy))
 		die("the module would refuse the policy of %s: it needs .next, a .name of up to %d letters, digits, - and _, and states of at most %d bytes",
 		    path, PFM_POLICY_NAME_LEN - 1, PFM_POLICY_MAX_STATE);

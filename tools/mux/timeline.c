@@ -45,7 +45,7 @@ static void draw(struct curve *curve, double time, const double *counts, double 
 static void draw_slice(struct curve *curve, struct pen *pen, const struct trace *trace,
 		       size_t slice, double start, double length)
 {
-	double both[PFM_MAX_PMDS];
+	double both[PFM_MAX_PMDS] = {};
 
 	for (uint32_t i = 0; i < curve->width; i++) {
 		double count = (double)trace_delta_at(trace, slice, i);
