@@ -205,9 +205,10 @@ TEST(no_policy_starves_a_set)
 
 	for (const struct pfm_policy *const *policy = pfm_built_in_policies; *policy; policy++) {
 		EXPECT_TRUE(pfm_policy_valid(*policy));
-		for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 			EXPECT_GE(drive(*policy, (struct pfm_policy_choice){}, sizes[i], &hash), 5)
 				TH_LOG("%s with %u sets", (*policy)->name, sizes[i]);
+		}
 	}
 }
 

@@ -14,6 +14,7 @@
 /* Without --runs: as many as take about as long as one run of this many slices. */
 #define SLICES_OF_WORK	1000000
 #define USUAL_RUNS	40
+#define MOST_SLICES	1000000000	/* in one run */
 
 struct study {
 	struct options options;
@@ -87,6 +88,9 @@ static void measure(const struct study *study, struct replay_setup *setup,
 	struct tally *tallies = xcalloc(study->nr_groups, sizeof(*tallies));
 	double switches = 0;
 
+	if (study->timeline.length_ns / setup->plan.slice_ns > MOST_SLICES)
+		die("%s would take over %s slices of %s; give a longer --slice", study->trace.path,
+		    grouped(MOST_SLICES).text, duration_text(setup->plan.slice_ns).text);
 	for (uint64_t run = 0; run < study->options.runs; run++) {
 		setup->plan.seed = study->options.seed + run;
 		replay(&study->timeline, setup, &outcome);

@@ -201,9 +201,10 @@ static void read_slices(struct reader *reader)
 			break;
 		read_slice(reader, record);
 	}
-	if (le64toh(end.nr_slices) != trace->nr_slices || reader->next != reader->end)
-		damaged(reader, "its end does not match its slices");
 	trace->monitored_ns = le64toh(end.monitored_ns);
+	if (le64toh(end.nr_slices) != trace->nr_slices || trace->monitored_ns < trace->traced_ns ||
+	    reader->next != reader->end)
+		damaged(reader, "its end does not match its slices");
 }
 
 static void sort_by_thread(struct trace *trace)
