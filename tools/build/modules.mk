@@ -54,6 +54,7 @@ stock_modules = mkdir -p $K/root/usr/lib && cp -r $(kernel)/modules $K/root/usr/
 # kbuild runs in a directory of links to the kernel's own. From there the sources
 # have the same path in every checkout, so all checkouts share what ccache has.
 kbuild_with_tests = CCACHE_BASEDIR='$(CURDIR)' CCACHE_NOHASHDIR=1 \
+	PATH='$(kernel)/bin':$$PATH KBUILD_OUTPUT='$(CURDIR)/$K' \
 	$(MAKE) -C $K -f $(kernel)/source/Makefile M='$(CURDIR)/$K/src' W=1 \
 	ARCH=$(TARGET) CROSS_COMPILE=$(CROSS) CC='$(CCACHE) $(CROSS)gcc' \
 	CONFIG_PERFMON=m CONFIG_DEBUG_INFO_BTF_MODULES=

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154
 # Debian's packages for any architecture, without touching the host's dpkg.
 
-readonly RELEASE=bookworm
+readonly RELEASE=bookworm NEXT_RELEASE=trixie
 
 # Debian's own entries among the host's apt sources, which name the mirrors.
 debian_sources()
@@ -12,17 +12,24 @@ debian_sources()
 		grep -E " $RELEASE(-updates|-security)? main$" | sort -u | sed 's/^/deb /'
 }
 
-# use_apt ARCH: until the calling shell exits, apt works on a private state in
-# which nothing is installed.
+# The next release and its backports, from the same mirror.
+next_sources()
+{
+	debian_sources | awk -v now=$RELEASE -v later=$NEXT_RELEASE \
+		'$3 == now { $3 = later; print; $3 = later "-backports"; print }' | grep .
+}
+
+# use_apt ARCH [next]: until the calling shell exits, apt works on a private state
+# in which nothing is installed.
 use_apt()
 {
-	local state=$cache/apt-$RELEASE-$1
+	local state=$cache/apt-$RELEASE-$1${2:+-$2}
 
 	mkdir -p "$state"/{lists,archives}/partial "$state/empty"
 	exec 8>"$state/lock"
 	flock 8
 	unset APT_CONFIG
-	debian_sources >"$state/sources.list" ||
+	"${2:-debian}_sources" >"$state/sources.list" ||
 		die "this machine's apt sources have no mirror of Debian $RELEASE"
 	: >"$state/status"
 	cat >"$state/apt.conf" <<-EOF
@@ -38,6 +45,8 @@ use_apt()
 		Dir::Etc::SourceList "$state/sources.list";
 		Dir::Etc::SourceParts "$state/empty";
 	EOF
+	[ -z "${2-}" ] ||
+		echo "APT::Default-Release \"$NEXT_RELEASE-backports\";" >>"$state/apt.conf"
 	export APT_CONFIG=$state/apt.conf
 	apt-get -qq update
 }
