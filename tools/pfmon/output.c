@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "output.h"
+#include "print.h"
+#include "ranks.h"
+#include "result_json.h"
+#include "saved.h"
+#include "table.h"
+
+static char *outfile_path;
+static FILE *outfile;
+static bool begun;		/* the header is out */
+
+static char *launch;
+static char *saved_path;
+static bool claimed;		/* ... and not yet answered for */
+
+/* pfmon failed before it had results: the launch must not hide the one before it. */
+static void abandon_claim(void)
+{
+	if (claimed)
+		saved_abandon(saved_path);
+}
+
+/* The file's old contents stay until there is something to put in their place. */
+static void open_outfile(const struct job *job)
+{
+	int fd;
+
+	outfile_path = launcher_own_file(&job->place, job->options.outfile);
+	fd = open(outfile_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+	if (fd < 0)
+		die("cannot write %s: %s", outfile_path, strerror(errno));
+	outfile = must_have(fdopen(fd, "a"));
+}
+
+void output_open(struct job *job)
+{
+	static char buffer[1 << 16];
+	const char *run = job->options.save;
+
+	/* In one write, a rank's table is not mixed up with another's. */
+	setvbuf(stderr, buffer, _IOFBF, sizeof(buffer));
+	if (job->options.outfile)
+		open_outfile(job);
+	if (!run)
+		return;
+	launch = launcher_launch_name(&job->place);
+	saved_path = saved_claim(run, launch, job->place.rank);
+	if (!saved_path)
+		die("cannot save in %s: %s; give --save a directory that you can write to", run,
+		    strerror(errno));
+	claimed = true;
+	atexit(abandon_claim);
+}
+
+static FILE *begin(const struct job *job)
+{
+	FILE *out = outfile ?: stderr;
+
+	if (begun)
+		return out;
+	begun = true;
+	/* Devices and pipes refuse this, and /dev/stdout may be the command's own file. */
+	if (outfile && !job->options.append && strncmp(outfile_path, "/dev/std", 8) != 0 &&
+	    ftruncate(fileno(outfile), 0) && errno != EINVAL)
+		warn("cannot empty %s", outfile_path);
+	if (job->options.with_header && job->options.format != FORMAT_JSON)
+		print_header(job, out);
+	return out;
+}
+
+void output_interval(struct job *job, const struct row *row)
+{
+	const struct options *options = &job->options;
+
+	if (options->format == FORMAT_JSON)
+		return;
+	if (options->format == FORMAT_CSV)
+		print_csv_row(job, ROW_INTERVAL, row, begin(job));
+	else
+		print_table_interval(job, row, begin(job));
+	fflush(outfile ?: stderr);
+	if (!options->save)
+		result_drop_rows(&job->result, ROW_INTERVAL);
+}
+
+static void print_result(const struct job *job, FILE *out)
+{
+	if (job->options.format == FORMAT_JSON) {
+		json_t *document = result_to_json(&job->result, &job->metrics, false);
+
+		json_dumpf(document, out, JSON_INDENT(2) | JSON_NUMBERS);
+		fputc('\n', out);
+		json_decref(document);
+	} else if (job->options.format == FORMAT_CSV) {
+		print_csv(job, out);
+	} else {
+		print_table(job, out);
+	}
+}
+
+static int save_file(const struct job *job, const struct result *result, const char *path)
+{
+	json_t *document = result_to_json(result, &job->metrics, true);
+	int failure = saved_write(path, document);
+
+	json_decref(document);
+	return failure;
+}
+
+static int save_rank(const struct result *rank, void *data)
+{
+	const struct job *job = data;
+	char *path = saved_claim(job->options.save, launch, rank->rank);
+	int failure = path ? save_file(job, rank, path) : errno;
+
+	free(path);
+	return failure;
+}
+
+/* A claim that could not be written stays, so that the report names this rank. */
+static bool save(struct job *job)
+{
+	int failure;
+
+	claimed = false;
+	if (ranks_found()) {
+		saved_abandon(saved_path);
+		failure = ranks_each(&job->result, save_rank, job);
+	} else {
+		failure = save_file(job, &job->result, saved_path);
+	}
+	if (failure)
+		result_warn(&job->result, "cannot save %s: %s; these are the only copy of the results",
+			    saved_path, strerror(failure));
+	return !failure;
+}
+
+/* Thousands of tables are no use to anybody who has asked for files. */
+static bool wants_printing(const struct job *job)
+{
+	const struct options *options = &job->options;
+
+	return !options->save || !launcher_has_company(&job->place) || outfile ||
+	       options->format != FORMAT_TABLE;
+}
+
+/* Where CSV shares the stream, they are comments in it. */
+static void print_warnings(const struct job *job, bool beside_results)
+{
+	enum format format = job->options.format;
+
+	if (format == FORMAT_JSON)
+		return;
+	for (size_t i = 0; i < job->result.nr_warnings; i++)
+		print_line(stderr, STYLE_WARNING, "%spfmon: %s",
+			   beside_results && format == FORMAT_CSV ? "# " : "",
+			   job->result.warnings[i]);
+}
+
+bool output_result(struct job *job)
+{
+	const struct options *options = &job->options;
+	bool saved = !options->save || save(job), written = true;
+	bool speaks = wants_printing(job) || job->place.rank == 0 || !saved;
+
+	if (outfile) {
+		print_result(job, begin(job));
+		written = !fflush(outfile) && !ferror(outfile);
+		if (!written)
+			result_warn(&job->result, "cannot write %s: %s", outfile_path,
+				    strerror(errno));
+		fclose(outfile);
+		outfile = NULL;
+	} else if (saved && wants_printing(job)) {
+		print_result(job, begin(job));
+	}
+	if (!saved || !written)
+		print_result(job, begin(job));
+	if (speaks)
+		print_warnings(job, !options->outfile || !saved || !written);
+	if (speaks && options->save && saved && options->format == FORMAT_TABLE)
+		print_line(stderr, STYLE_FAINT, "pfmon: saved; read it with pfmon-report %s",
+			   options->save);
+	return !fflush(stderr) && saved && written;
+}

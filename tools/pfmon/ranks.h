@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Around a whole job: tells which of the followed processes belong to which rank. */
+#ifndef PFMON_RANKS_H
+#define PFMON_RANKS_H
+
+#include "job.h"
+
+/* Asks for the records that are needed, if the command is a launcher. */
+void ranks_prepare(struct job *job);
+void ranks_record(const struct pfmon_record *record);
+
+/*
+ * Calls @visit with a result for each rank, which borrows from @whole. Stops
+ * at, and returns, its first result that is not 0.
+ */
+int ranks_each(const struct result *whole, int (*visit)(const struct result *rank, void *data),
+	       void *data);
+bool ranks_found(void);
+
+#endif
