@@ -12,11 +12,11 @@ void *lazy_symbol(const char *library, const char *symbol);
 
 /* @function, with the type that its header gives it, looked up once. */
 #define LAZY(library, function) ({					\
-	static typeof(function) *address;				\
+	static typeof(function) *lazy_address;				\
 									\
-	if (!address)							\
-		address = lazy_symbol(library, #function);		\
-	address;							\
+	if (!lazy_address)						\
+		lazy_address = lazy_symbol(library, #function);		\
+	lazy_address;							\
 })
 
 #endif

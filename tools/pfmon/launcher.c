@@ -20,22 +20,23 @@ struct launcher {
 	char *(*identify)(void);
 };
 
+static const char *text_in(char *const *environment, const char *variable)
+{
+	size_t length = variable ? strlen(variable) : 0;
+
+	for (; variable && *environment; environment++)
+		if (!strncmp(*environment, variable, length) && (*environment)[length] == '=')
+			return *environment + length + 1;
+	return "";
+}
+
 static int number_in(char *const *environment, const char *variable)
 {
-	size_t length = strlen(variable);
+	const char *text = text_in(environment, variable);
+	char *end;
+	unsigned long number = strtoul(text, &end, 10);
 
-	for (; *environment; environment++) {
-		const char *entry = *environment;
-		unsigned long number;
-		char *end;
-
-		if (strncmp(entry, variable, length) != 0 || entry[length] != '=')
-			continue;
-		number = strtoul(entry + length + 1, &end, 10);
-		if (isdigit((unsigned char)entry[length + 1]) && !*end && number < INT_MAX)
-			return (int)number;
-	}
-	return NO_RANK;
+	return isdigit((unsigned char)*text) && !*end && number < INT_MAX ? (int)number : NO_RANK;
 }
 
 static char *identify_slurm(void)
@@ -92,7 +93,7 @@ static const struct launcher launchers[] = {
 	{ "mpich", "MPI_LOCALRANKID", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", identify_pmi },
 	{ "mpich", "MPI_LOCALRANKID", "PMI_ID", "PMI_SIZE", "MPI_LOCALRANKID", identify_pmi },
 	{ "pmi", "PMI_RANK", "PMI_RANK", "PMI_SIZE", "SLURM_LOCALID", identify_pmi },
-	{ "pmix", "PMIX_RANK", "PMIX_RANK", "PMIX_SIZE", "PMIX_LOCAL_RANK", identify_pmix },
+	{ "pmix", "PMIX_RANK", "PMIX_RANK", NULL, NULL, identify_pmix },
 	{ "slurm", "SLURM_STEP_ID", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID",
 	  identify_slurm },
 };
@@ -104,6 +105,11 @@ struct place launcher_place(char *const *environment)
 		struct place place = { .launcher = launcher };
 
 		if (number_in(environment, launcher->sign) == NO_RANK)
+			continue;
+		/* PMIx's variables give no size; under srun --mpi=pmix, Slurm's do. */
+		if (!launcher->nr_ranks &&
+		    !strncmp(text_in(environment, "PMIX_NAMESPACE"), "slurm.", 6) &&
+		    number_in(environment, "SLURM_STEP_ID") != NO_RANK)
 			continue;
 		place.rank = number_in(environment, launcher->rank);
 		place.nr_ranks = number_in(environment, launcher->nr_ranks);

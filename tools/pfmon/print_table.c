@@ -95,7 +95,7 @@ static void add_row(struct table *table, const struct job *job, const struct row
 	bool total = row->counts == result->totals;
 
 	for (size_t i = 0; i < result->nr_events; i++) {
-		if (result->events[i].per_host && row->tid)
+		if (result->events[i].per_host && row->tid > 0)
 			continue;
 		table_cell(table, STYLE_PLAIN, "%s", where);
 		add_event(table, job, row, i, total);

@@ -30,13 +30,15 @@ static void adopt_plan(struct job *job, const struct pfmon *monitor)
 
 	choice_describe(result, monitor);
 	job->levels = xcalloc(result->nr_events, sizeof(*job->levels));
-	for (size_t i = 0; i < result->nr_events; i++)
+	for (size_t i = 0; i < result->nr_events; i++) {
 		job->levels[i] = pfmon_event(monitor, i)->levels;
+		result->events[i].per_host |= job->options.system_wide && !job->options.monitor.cpus;
+	}
 	if (pfmon_notice(monitor))
 		result_warn(result, "%s", pfmon_notice(monitor));
 	for (size_t i = 0; i < job->metrics.nr; i++)
 		if (metric_shared_set(&job->metrics.metric[i], result->events,
-				      result->nr_events) == NO_SET && !job->options.exact)
+				      result->nr_events) == NO_SET)
 			result_warn(result, "the events of %s do not fit in one set, so they were counted at different times",
 				    job->metrics.metric[i].name);
 }

@@ -31,6 +31,8 @@
 #define BREAKPOINT_LENGTH HW_BREAKPOINT_LEN_4
 #endif
 
+#define TRACE_OPTIONS ((long)(PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE))
+
 enum point_name { ENTRY, START, STOP, NR_POINTS };
 
 struct point {
@@ -116,6 +118,7 @@ static void reach_entry(struct trigger *trigger)
 		set_point(&trigger->points[START], trigger->pid, start_address, true);
 	if (stop && !trigger->whole_call)
 		set_point(&trigger->points[STOP], trigger->pid, stop_address, true);
+	ptrace(PTRACE_SETOPTIONS, trigger->pid, NULL, TRACE_OPTIONS);
 }
 
 static void reach_start(struct trigger *trigger, pid_t tid)
@@ -198,9 +201,8 @@ struct trigger *trigger_new(const struct options *options, pid_t pid, trigger_ac
 	};
 	for (int name = 0; name < NR_POINTS; name++)
 		trigger->points[name].fd = -1;
-	/* A trigger that cannot be set makes pfmon exit; the command must not run on. */
-	if (ptrace(PTRACE_SEIZE, pid, NULL,
-		   (long)(PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL)))
+	/* Until the triggers are set, pfmon may yet refuse them; then the command must not run. */
+	if (ptrace(PTRACE_SEIZE, pid, NULL, TRACE_OPTIONS | PTRACE_O_EXITKILL))
 		die("cannot trace the command for its triggers: %s; see kernel.yama.ptrace_scope",
 		    strerror(errno));
 	return trigger;

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: MIT
+/* --diff: the totals, metrics and regions of two runs, side by side. */
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "cells.h"
+#include "result_json.h"
+#include "show.h"
+
+enum side { BEFORE, AFTER, NR_SIDES };
+
+struct comparison {
+	const struct merge *merge[NR_SIDES];
+	enum report_format format;
+	struct table *table;
+	json_t *rows;
+};
+
+/* An event or a metric in both runs. Events are in their units. */
+struct pair {
+	const char *name, *region;
+	bool whole;		/* a plain count */
+	struct metric_value value[NR_SIDES];
+};
+
+static struct metric_value event_value(const struct merge *merge, const struct view *view,
+				       int index)
+{
+	const struct count *count;
+	double scale;
+
+	if (!view || index < 0)
+		return (struct metric_value) {};
+	count = &view_tally(view, index)->total;
+	scale = merge->all.events[index].scale;
+	return (struct metric_value) {
+		.available = count->counted,
+		.bounded = count->bounded,
+		.value = scale * (double)count->value,
+		.low = scale * (double)count->low,
+		.high = scale * (double)count->high,
+	};
+}
+
+static const char *verdict(const struct pair *pair)
+{
+	const struct metric_value *a = &pair->value[BEFORE], *b = &pair->value[AFTER];
+
+	if (!a->available || !b->available || a->value == b->value)
+		return "";
+	if (!a->bounded || !b->bounded)
+		return "error unknown";
+	return a->low <= b->high && b->low <= a->high ? "within the error" : "";
+}
+
+static struct number_text size_text(const struct pair *pair, double value)
+{
+	return pair->whole && fabs(value) < 0x1p63 ? grouped((uint64_t)fabs(value)) :
+						     readable(fabs(value));
+}
+
+static void add_to_table(struct table *table, const struct pair *pair, double change,
+			 double percent)
+{
+	table_cell(table, STYLE_PLAIN, "%s", pair->region ?: "");
+	table_cell(table, STYLE_PLAIN, "%s", pair->name);
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct metric_value *value = &pair->value[side];
+
+		if (value->available)
+			table_cell(table, STYLE_PLAIN, "%s%s", value->value < 0 ? "-" : "",
+				   size_text(pair, value->value).text);
+		else
+			table_cell(table, STYLE_WARNING, "not available");
+	}
+	if (isfinite(change))
+		table_cell(table, STYLE_STRONG, "%s%s", change < 0 ? "-" : "+",
+			   size_text(pair, change).text);
+	if (isfinite(percent)) {
+		table_cell(table, STYLE_STRONG, "%+.2f%%", percent);
+		table_cell(table, STYLE_FAINT, "%s", verdict(pair));
+	}
+	table_end_row(table);
+}
+
+static void add_pair(struct comparison *comparison, const struct pair *pair)
+{
+	double before = pair->value[BEFORE].available ? pair->value[BEFORE].value : NAN;
+	double after = pair->value[AFTER].available ? pair->value[AFTER].value : NAN;
+	const double numbers[] = { before, after, after - before,
+				   100 * (after - before) / fabs(before) };
+	static const char *const keys[] = { "before", "after", "change", "percent" };
+	json_t *row;
+
+	if (comparison->format == REPORT_TABLE) {
+		add_to_table(comparison->table, pair, numbers[2], numbers[3]);
+	} else if (comparison->format == REPORT_CSV) {
+		text_csv(stdout, pair->name, ",");
+		for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+			show_csv_number(numbers[i]);
+		printf(",%s,", verdict(pair));
+		text_csv(stdout, pair->region ?: "", ",");
+		putchar('\n');
+	} else {
+		row = json_pack("{so so ss}", "name", text_json(pair->name),
+				"region", text_json(pair->region), "note", verdict(pair));
+		for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+			json_object_set_new(row, keys[i], json_real_if(true, numbers[i]));
+		json_array_append_new(comparison->rows, row);
+	}
+}
+
+/* All of the first run's, then those that only the second has. */
+static void compare_events(struct comparison *c, const struct view *const *views, const char *region)
+{
+	for (int side = 0; side < NR_SIDES; side++) {
+		const struct result *own = &c->merge[side]->all;
+
+		for (size_t i = 0; i < own->nr_events; i++) {
+			int match = merge_match_event(&c->merge[!side]->all, own, i);
+			struct pair pair = { own->events[i].name, region, own->events[i].scale == 1, {} };
+
+			pair.value[side] = event_value(c->merge[side], views[side], (int)i);
+			pair.value[!side] = event_value(c->merge[!side], views[!side], match);
+			if (side == BEFORE || match < 0)
+				add_pair(c, &pair);
+		}
+	}
+}
+
+static const struct metric *find_metric(const struct merge *merge, const char *name)
+{
+	for (size_t i = 0; i < merge->metrics.nr; i++)
+		if (!strcasecmp(merge->metrics.metric[i].name, name))
+			return &merge->metrics.metric[i];
+	return NULL;
+}
+
+/* A metric that one run defined applies to the other too, if that has the events. */
+static void compare_metrics(struct comparison *c, const struct view *const *views, const char *region)
+{
+	for (int side = 0; side < NR_SIDES; side++) {
+		for (size_t i = 0; i < c->merge[side]->metrics.nr; i++) {
+			const struct metric *own = &c->merge[side]->metrics.metric[i];
+			const struct metric *other = find_metric(c->merge[!side], own->name);
+			struct pair pair = { .name = own->name, .region = region };
+
+			if (views[side])
+				pair.value[side] = view_metric(views[side], &c->merge[side]->all, own);
+			if (views[!side])
+				pair.value[!side] = view_metric(views[!side], &c->merge[!side]->all,
+								other ?: own);
+			if (side == BEFORE || !other)
+				add_pair(c, &pair);
+		}
+	}
+}
+
+static void compare(struct comparison *c, const char *region)
+{
+	const struct view *views[NR_SIDES];
+
+	for (int side = 0; side < NR_SIDES; side++)
+		views[side] = region ? merge_region(c->merge[side], region) :
+				       &c->merge[side]->views[VIEW_RANK];
+	compare_events(c, views, region);
+	compare_metrics(c, views, region);
+}
+
+static void compare_all(struct comparison *c)
+{
+	const struct merge *before = c->merge[BEFORE], *after = c->merge[AFTER];
+
+	compare(c, NULL);
+	for (size_t i = 0; i < before->nr_regions; i++)
+		compare(c, before->regions[i].name);
+	for (size_t i = 0; i < after->nr_regions; i++)
+		if (!merge_region(before, after->regions[i].name))
+			compare(c, after->regions[i].name);
+}
+
+void show_difference(const struct merge *before, const struct merge *after,
+		     enum report_format format)
+{
+	struct comparison c = { .merge = { before, after }, .format = format };
+
+	if (format == REPORT_JSON) {
+		c.rows = json_array();
+		compare_all(&c);
+		show_document(json_pack("{so so so}", "before", notes_to_json(before),
+					"after", notes_to_json(after), "changes", c.rows));
+		return;
+	}
+	if (format == REPORT_CSV) {
+		puts("event,before,after,change,percent,note,region");
+		compare_all(&c);
+	} else {
+		notes_print_title(before, "before: ");
+		notes_print_title(after, "after:  ");
+		putchar('\n');
+		c.table = table_new("llrrrrl");
+		table_heading(c.table, "region", "event", "before", "after", "change", "", "");
+		compare_all(&c);
+		table_print(c.table, stdout);
+		putchar('\n');
+	}
+	notes_print(before, format, "before: ");
+	notes_print(after, format, "after: ");
+}

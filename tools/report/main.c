@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "show.h"
+
+enum {
+	OPT_BY = 0x100,
+	OPT_DIFF,
+	OPT_FORMAT,
+	OPT_RANK,
+};
+
+struct arguments {
+	struct request request;
+	const char *format;
+	bool diff;
+	char **runs;
+	size_t nr_runs;
+};
+
+static const struct option long_options[] = {
+	{ "by", required_argument, NULL, OPT_BY },
+	{ "diff", no_argument, NULL, OPT_DIFF },
+	{ "format", required_argument, NULL, OPT_FORMAT },
+	{ "help", no_argument, NULL, 'h' },
+	{ "metric", required_argument, NULL, 'm' },
+	{ "rank", required_argument, NULL, OPT_RANK },
+	{ "version", no_argument, NULL, 'V' },
+	{}
+};
+
+static const char *const help[] = {
+	"Examples:",
+	"  pfmon-report run                     what pfmon --save=run kept, by rank and thread",
+	"  pfmon-report --format=csv run        event,total,min,mean,max,imbalance",
+	"  pfmon-report -m 'cpi=cycles/instructions' run",
+	"  pfmon-report --diff before after",
+	"",
+	"Usage: pfmon-report [OPTION]... RUN...",
+	"RUN is a directory of --save (its newest launch is read), a launch in it, or a file.",
+	"",
+	"  --by=VIEW             rank, host, thread, cpu or region, with every member listed",
+	"  --rank=N              that rank alone",
+	"  -m, --metric=METRIC   a group's name, or 'name=expression'",
+	"  --format=FORMAT       table, csv or json",
+	"  --diff                compare two runs",
+};
+
+static void print_help(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(help); i++)
+		puts(help[i]);
+	puts("\nImbalance is the maximum over the mean, so 1 is even. See pfmon-report(1).");
+}
+
+static int index_in(const char *const *names, int nr, const char *name)
+{
+	int i = 0;
+
+	while (i < nr && strcasecmp(names[i], name) != 0)
+		i++;
+	return i;
+}
+
+static void take_option(struct arguments *arguments, int id, char *argument)
+{
+	struct request *request = &arguments->request;
+
+	switch (id) {
+	case OPT_BY:
+		request->by = index_in(view_names, NR_VIEW_KINDS, argument);
+		if (request->by == NR_VIEW_KINDS)
+			die("--by: '%s' is not rank, host, thread, cpu or region", argument);
+		break;
+	case OPT_DIFF:
+		arguments->diff = true;
+		break;
+	case OPT_FORMAT:
+		arguments->format = argument;
+		break;
+	case OPT_RANK:
+		request->rank = (int)parse_number("--rank", argument, 0, INT_MAX - 1);
+		break;
+	case 'm':
+		*array_push(request->metrics, request->nr_metrics) = argument;
+		break;
+	case 'h':
+		print_help();
+		exit(0);
+	case 'V':
+		puts("pfmon-report " PFMON_VERSION);
+		exit(0);
+	default:
+		die("see pfmon-report --help");
+	}
+}
+
+static enum report_format counts_format(const char *name)
+{
+	static const char *const names[] = {
+		[REPORT_TABLE] = "table", [REPORT_CSV] = "csv", [REPORT_JSON] = "json",
+	};
+	int format = index_in(names, ARRAY_SIZE(names), name ?: "table");
+
+	if (format == ARRAY_SIZE(names))
+		die("--format: counts come as a table, csv or json, not '%s'", name);
+	return format;
+}
+
+static void require_view(const struct merge *merge, enum view_kind by)
+{
+	static const char *const remedies[NR_VIEW_KINDS] = {
+		[VIEW_THREAD] = "they are not kept under --system-wide, --exact or --repeat",
+		[VIEW_CPU] = "measure with pfmon --system-wide",
+		[VIEW_REGION] = "measure with pfmon --regions",
+	};
+
+	if (by == NR_VIEW_KINDS)
+		return;
+	if (by == VIEW_REGION ? !merge->nr_regions : !merge->views[by].nr_members)
+		die("%s has no %ss; %s", merge->launch.path, view_names[by], remedies[by]);
+}
+
+static void report_counts(struct arguments *arguments)
+{
+	enum report_format format = counts_format(arguments->format);
+	struct request *request = &arguments->request;
+	struct merge merges[2];
+
+	if (arguments->diff && arguments->nr_runs != 2)
+		die("--diff compares two runs: pfmon-report --diff BEFORE AFTER");
+	if (!arguments->diff && arguments->nr_runs != 1)
+		die("name one run, or compare two with --diff");
+	if (arguments->diff && request->by != NR_VIEW_KINDS)
+		die("--diff compares totals and regions; leave out --by, or choose a --rank");
+	request->all_members = format != REPORT_CSV;
+	for (size_t i = 0; i < arguments->nr_runs; i++) {
+		merge_run(&merges[i], arguments->runs[i], request);
+		notes_gather(&merges[i]);
+		require_view(&merges[i], request->by);
+	}
+	if (arguments->diff)
+		show_difference(&merges[0], &merges[1], format);
+	else if (format == REPORT_JSON)
+		show_json(merges);
+	else if (format == REPORT_CSV)
+		show_csv(merges, request->by);
+	else
+		show_tables(merges, request->by);
+	for (size_t i = 0; i < arguments->nr_runs; i++)
+		merge_free(&merges[i]);
+}
+
+int main(int argc, char **argv)
+{
+	static struct arguments arguments = { .request = { .rank = NO_RANK, .by = NR_VIEW_KINDS } };
+	int id;
+
+	argv[0] = "pfmon-report";
+	while ((id = getopt_long(argc, argv, "hm:V", long_options, NULL)) != -1)
+		take_option(&arguments, id, optarg);
+	arguments.runs = argv + optind;
+	arguments.nr_runs = argc - optind;
+	if (!arguments.nr_runs)
+		die("name the directory that pfmon --save was given; see pfmon-report --help");
+	report_counts(&arguments);
+	if (fflush(stdout) || ferror(stdout))
+		die("cannot write to standard output: %s", strerror(errno));
+	return 0;
+}

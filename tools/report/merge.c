@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "merge.h"
+#include "result_json.h"
+#include "text.h"
+
+#define MAX_EVENTS	8192
+#define MAX_WARNINGS	20
+#define PROGRESS_STEP	250
+
+struct merger {
+	struct merge *merge;
+	const struct request *request;
+	struct member *hosts;
+	size_t nr_hosts;
+	json_t *host_index;
+	int next_rank;		/* all below it are accounted for */
+
+	/* Of the file in hand. */
+	struct result file;
+	int rank;
+	size_t *event;		/* the merge's index for each of the file's */
+	struct member member;	/* its counts are in the merge's order */
+};
+
+int merge_match_event(const struct result *all, const struct result *one, size_t index)
+{
+	const char *name = one->events[index].name;
+	size_t repeats = 0;
+
+	for (size_t i = 0; i < index; i++)
+		repeats += !strcasecmp(one->events[i].name, name);
+	for (size_t i = 0; i < all->nr_events; i++)
+		if (!strcasecmp(all->events[i].name, name) && !repeats--)
+			return (int)i;
+	return -1;
+}
+
+static int add_event(struct result *all, const struct event *event)
+{
+	struct event *copy = result_add_event(all, event->name);
+
+	copy->source = event->source ? xstrdup(event->source) : NULL;
+	copy->unit = event->unit ? xstrdup(event->unit) : NULL;
+	copy->scale = event->scale;
+	copy->set = event->set;
+	copy->per_host = event->per_host;
+	return (int)all->nr_events - 1;
+}
+
+/* Ranks nearly always have the same events, which takes no search. */
+static void match_events(struct merger *m)
+{
+	struct result *all = &m->merge->all;
+	bool same = true;
+
+	m->event = xcalloc(m->file.nr_events, sizeof(*m->event));
+	for (size_t i = 0; i < m->file.nr_events; i++) {
+		const struct event *event = &m->file.events[i];
+		int index;
+
+		same = same && i < all->nr_events && !strcmp(all->events[i].name, event->name);
+		index = same ? (int)i : merge_match_event(all, &m->file, i);
+		m->event[i] = index < 0 ? add_event(all, event) : index;
+		if (all->nr_events > MAX_EVENTS)
+			die("%s has more than %d events", m->merge->launch.path, MAX_EVENTS);
+		if (strcmp(all->events[m->event[i]].source ?: "", event->source ?: "") != 0)
+			result_warn(all, "%s does not have the same source in every rank", event->name);
+	}
+	m->member.nr_counts = all->nr_events;
+	m->member.counts = xcalloc(all->nr_events, sizeof(*m->member.counts));
+}
+
+/* Takes over @label. */
+static void set_member(struct merger *m, const struct count *counts, char *label)
+{
+	free(m->member.label);
+	m->member.label = label;
+	for (size_t i = 0; i < m->file.nr_events; i++)
+		m->member.counts[m->event[i]] = counts[i];
+}
+
+static void add_member(struct merger *m, struct view *view)
+{
+	view_add(view, &m->member, &m->merge->all, &m->merge->metrics);
+}
+
+/* The place of @name in an array that has @nr names so far; @nr if it is new. */
+static size_t index_of(json_t *index, const char *name, size_t nr)
+{
+	const json_t *known = json_object_get(index, name);
+
+	if (known)
+		return json_integer_value(known);
+	json_object_set_new(index, name, json_integer((json_int_t)nr));
+	return nr;
+}
+
+/* Also strikes from the rank what an earlier one has counted for the whole host. */
+static void add_to_host(struct merger *m)
+{
+	size_t index = index_of(m->host_index, m->file.host, m->nr_hosts);
+	struct member *host;
+
+	if (index == m->nr_hosts)
+		array_push(m->hosts, m->nr_hosts)->label = xstrdup(m->file.host);
+	host = &m->hosts[index];
+	while (host->nr_counts < m->member.nr_counts)
+		(void)array_push(host->counts, host->nr_counts);
+	for (size_t i = 0; i < m->member.nr_counts; i++) {
+		if (m->merge->all.events[i].per_host && host->counts[i].counted)
+			m->member.counts[i] = (struct count) {};
+		count_add(&host->counts[i], &m->member.counts[i]);
+	}
+	if (m->file.elapsed_ns > host->elapsed_ns)
+		host->elapsed_ns = m->file.elapsed_ns;
+}
+
+static char *thread_label(const struct merger *m, const char *name, int tid)
+{
+	if (m->file.rank == NO_RANK)
+		return xasprintf("%s-%d", name ?: "thread", tid);
+	return xasprintf("rank %d %s-%d", m->rank, name ?: "thread", tid);
+}
+
+static size_t max_kept(const struct request *request, enum view_kind kind)
+{
+	if (request->by == kind)
+		return request->all_members ? SIZE_MAX : 0;
+	return request->by == NR_VIEW_KINDS && kind != VIEW_REGION ? FEW_MEMBERS : 0;
+}
+
+static void add_region(struct merger *m, const struct row *row)
+{
+	struct merge *merge = m->merge;
+	size_t index = index_of(merge->region_index, row->name, merge->nr_regions);
+	struct view *region;
+
+	if (index == merge->nr_regions)
+		*array_push(merge->regions, merge->nr_regions) = (struct view) {
+			.name = xstrdup(row->name),
+			.max_kept = max_kept(m->request, VIEW_REGION),
+		};
+	region = &merge->regions[index];
+	set_member(m, row->counts, thread_label(m, NULL, row->tid));
+	add_member(m, region);
+	region->calls += row->calls;
+	for (size_t i = 0; i < m->file.nr_events; i++)
+		count_add(&region->events[m->event[i]].exclusive, &row->exclusive[i]);
+}
+
+static void add_rows(struct merger *m)
+{
+	const struct rows *rows = m->file.rows;
+
+	for (size_t i = 0; i < rows[ROW_THREAD].nr; i++) {
+		const struct row *row = &rows[ROW_THREAD].row[i];
+
+		set_member(m, row->counts, thread_label(m, row->name, row->tid));
+		add_member(m, &m->merge->views[VIEW_THREAD]);
+	}
+	for (size_t i = 0; i < rows[ROW_CPU].nr; i++) {
+		const struct row *row = &rows[ROW_CPU].row[i];
+
+		set_member(m, row->counts, xasprintf("%s CPU%d", m->file.host, row->cpu));
+		add_member(m, &m->merge->views[VIEW_CPU]);
+	}
+	m->member.elapsed_ns = 0;
+	for (size_t i = 0; i < rows[ROW_REGION].nr; i++)
+		add_region(m, &rows[ROW_REGION].row[i]);
+}
+
+static void add_range(json_t *ranges, int first, int last)
+{
+	json_t *latest = json_array_get(ranges, json_array_size(ranges) - 1);
+
+	if (first > last)
+		return;
+	if (latest && json_integer_value(json_array_get(latest, 1)) == first - 1)
+		json_array_set_new(latest, 1, json_integer(last));
+	else
+		json_array_append_new(ranges, json_pack("[ii]", first, last));
+}
+
+/* Those given now come first, so that they replace saved ones of the same name. */
+static void start_with(struct merger *m)
+{
+	struct result *all = &m->merge->all, *file = &m->file;
+
+	for (size_t i = 0; i < m->request->nr_metrics; i++)
+		metrics_add(&m->merge->metrics, m->request->metrics[i], result_has_event, file);
+	for (size_t i = 0; i < file->nr_metrics; i++) {
+		char *fault = metrics_define(&m->merge->metrics, file->metrics[i].name,
+					     file->metrics[i].expression, result_has_event, file);
+
+		if (fault)
+			result_warn(all, "the saved metric %s is left out: %s",
+				    file->metrics[i].name, fault);
+		free(fault);
+	}
+	all->command = file->command;
+	file->command = NULL;
+	all->host = xstrdup(file->host);
+	all->cpu_model = xstrdup(file->cpu_model);
+	all->arch = xstrdup(file->arch);
+	all->rank = file->rank;
+	all->nr_ranks = file->nr_ranks;
+	all->nr_runs = file->nr_runs;
+	all->started_ns = file->started_ns;
+}
+
+static void add_file(struct merger *m)
+{
+	struct merge *merge = m->merge;
+	struct result *all = &merge->all;
+
+	if (!all->host)
+		start_with(m);
+	match_events(m);
+	if (m->file.elapsed_ns > all->elapsed_ns)
+		all->elapsed_ns = m->file.elapsed_ns;
+	for (size_t i = 0; i < m->file.nr_warnings && all->nr_warnings < MAX_WARNINGS; i++)
+		result_warn(all, "%s", m->file.warnings[i]);
+	if (m->file.exit_status)
+		add_range(merge->failed, m->rank, m->rank);
+
+	m->member.elapsed_ns = m->file.elapsed_ns;
+	set_member(m, m->file.totals, xasprintf("rank %d", m->rank));
+	add_to_host(m);
+	add_member(m, &merge->views[VIEW_RANK]);
+	add_rows(m);
+
+	free(m->member.label);
+	free(m->member.counts);
+	m->member = (struct member) {};
+	free(m->event);
+}
+
+static void read_file(struct merger *m, const struct saved_file *saved)
+{
+	char *fault;
+
+	if (saved->rank != NO_RANK) {
+		/* A claim beside its finished file is only a leftover. */
+		if (saved->rank < m->next_rank || !saved->finished)
+			return;
+		add_range(m->merge->missing, m->next_rank, saved->rank - 1);
+		m->next_rank = saved->rank + 1;
+	}
+	fault = result_load(&m->file, saved->path);
+	m->rank = m->file.rank == NO_RANK ? 0 : m->file.rank;
+	if (!fault && saved->rank != NO_RANK && saved->rank != m->rank)
+		fault = xasprintf("it holds rank %d", m->rank);
+	if (fault)
+		json_array_append_new(m->merge->damaged,
+				      json_pack("{so so so}", "rank",
+						json_integer_if(saved->rank != NO_RANK, saved->rank),
+						"file", text_json(saved->path),
+						"reason", text_json(fault)));
+	else
+		add_file(m);
+	free(fault);
+	result_free(&m->file);
+}
+
+static void read_files(struct merger *m)
+{
+	const struct saved_launch *launch = &m->merge->launch;
+	bool progress = launch->nr_files > PROGRESS_STEP && isatty(STDERR_FILENO);
+	int last = launch->files[launch->nr_files - 1].rank, only = m->request->rank;
+
+	m->next_rank = only == NO_RANK ? 0 : only;
+	for (size_t i = 0; i < launch->nr_files; i++) {
+		if (progress && i % PROGRESS_STEP == 0)
+			fprintf(stderr, "\rreading %zu of %zu files", i, launch->nr_files);
+		if (only == NO_RANK || launch->files[i].rank == only || last == NO_RANK)
+			read_file(m, &launch->files[i]);
+	}
+	if (progress)
+		fputs("\r\033[K", stderr);
+	if (last != NO_RANK && last < m->merge->all.nr_ranks)
+		last = m->merge->all.nr_ranks - 1;
+	if (only == NO_RANK)
+		add_range(m->merge->missing, m->next_rank, last);
+}
+
+static void __attribute__((noreturn)) explain_nothing(const struct merge *merge, int rank)
+{
+	const json_t *damaged = json_array_get(merge->damaged, 0);
+
+	if (damaged)
+		die("cannot use %s: %s", json_string_value(json_object_get(damaged, "file")),
+		    json_string_value(json_object_get(damaged, "reason")));
+	if (rank != NO_RANK)
+		die("%s has no results of rank %d", merge->launch.path, rank);
+	die("%s has no results: it is still running, was killed, or found the disk full%s",
+	    merge->launch.path,
+	    merge->launch.nr_older ? "; for an older launch, name its directory" : "");
+}
+
+void merge_run(struct merge *merge, const char *path, const struct request *request)
+{
+	struct merger merger = { .merge = merge, .request = request, .host_index = json_object() };
+
+	*merge = (struct merge) {
+		.region_index = json_object(),
+		.missing = json_array(), .failed = json_array(), .damaged = json_array(),
+	};
+	for (int kind = 0; kind < VIEW_REGION; kind++)
+		merge->views[kind].max_kept = max_kept(request, kind);
+	saved_find(&merge->launch, path);
+	read_files(&merger);
+	if (!merge->views[VIEW_RANK].nr_members)
+		explain_nothing(merge, request->rank);
+	for (size_t i = 0; i < merger.nr_hosts; i++) {
+		view_add(&merge->views[VIEW_HOST], &merger.hosts[i], &merge->all, &merge->metrics);
+		free(merger.hosts[i].label);
+		free(merger.hosts[i].counts);
+	}
+	free(merger.hosts);
+	json_decref(merger.host_index);
+}
+
+const struct view *merge_region(const struct merge *merge, const char *name)
+{
+	const json_t *index = json_object_get(merge->region_index, name);
+
+	return index ? &merge->regions[json_integer_value(index)] : NULL;
+}
+
+void merge_free(struct merge *merge)
+{
+	for (int kind = 0; kind < VIEW_REGION; kind++)
+		view_free(&merge->views[kind]);
+	for (size_t i = 0; i < merge->nr_regions; i++)
+		view_free(&merge->regions[i]);
+	free(merge->regions);
+	json_decref(merge->region_index);
+	json_decref(merge->missing);
+	json_decref(merge->failed);
+	json_decref(merge->damaged);
+	metrics_free(&merge->metrics);
+	result_free(&merge->all);
+	saved_launch_free(&merge->launch);
+}
