@@ -172,7 +172,8 @@ static void compare_all(struct comparison *c)
 {
 	const struct merge *before = c->merge[BEFORE], *after = c->merge[AFTER];
 
-	compare(c, NULL);
+	if (!merge_has_only_regions(before) || !merge_has_only_regions(after))
+		compare(c, NULL);
 	for (size_t i = 0; i < before->nr_regions; i++)
 		compare(c, before->regions[i].name);
 	for (size_t i = 0; i < after->nr_regions; i++)

@@ -332,6 +332,14 @@ const struct view *merge_region(const struct merge *merge, const char *name)
 	return index ? &merge->regions[json_integer_value(index)] : NULL;
 }
 
+bool merge_has_only_regions(const struct merge *merge)
+{
+	for (size_t i = 0; i < merge->all.nr_events; i++)
+		if (view_tally(&merge->views[VIEW_RANK], i)->total.counted)
+			return false;
+	return merge->nr_regions > 0;
+}
+
 void merge_free(struct merge *merge)
 {
 	for (int kind = 0; kind < VIEW_REGION; kind++)

@@ -35,6 +35,8 @@ struct merge {
 /* Exits unless at least one file can be read. */
 void merge_run(struct merge *merge, const char *path, const struct request *request);
 const struct view *merge_region(const struct merge *merge, const char *name);
+/* Under --regions the markers have the counters, and there are no totals. */
+bool merge_has_only_regions(const struct merge *merge);
 void merge_free(struct merge *merge);
 
 /* The index in @all of event @index of @one: of the same name, and as often repeated. Or -1. */

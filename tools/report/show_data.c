@@ -53,9 +53,11 @@ static void put_view(const struct merge *merge, const struct view *view)
 
 void show_csv(const struct merge *merge, enum view_kind by)
 {
+	if (by == NR_VIEW_KINDS)
+		by = merge_has_only_regions(merge) ? VIEW_REGION : VIEW_RANK;
 	printf("event,total,min,mean,max,imbalance%s\n", by == VIEW_REGION ? ",region" : "");
 	if (by != VIEW_REGION)
-		put_view(merge, &merge->views[by == NR_VIEW_KINDS ? VIEW_RANK : by]);
+		put_view(merge, &merge->views[by]);
 	for (size_t i = 0; by == VIEW_REGION && i < merge->nr_regions; i++)
 		put_view(merge, &merge->regions[i]);
 	notes_print(merge, REPORT_CSV, "");

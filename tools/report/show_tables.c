@@ -69,7 +69,7 @@ static void print_summary(const struct merge *merge, const struct view *view)
 	for (size_t i = 0; i < all->nr_events; i++)
 		if (shows_event(merge, view, i))
 			add_event(table, view, &all->events[i], view_tally(view, i),
-				  view == &merge->views[VIEW_RANK]);
+				  view == &merge->views[VIEW_RANK] || view == merge->regions);
 	for (size_t i = 0; i < merge->metrics.nr; i++) {
 		const struct metric *metric = &merge->metrics.metric[i];
 		struct metric_value value = view_metric(view, all, metric);
@@ -155,7 +155,7 @@ static bool worth_showing(const struct merge *merge, enum view_kind kind)
 
 	if (kind == VIEW_THREAD)
 		return nr > merge->views[VIEW_RANK].nr_members;
-	return kind == VIEW_RANK || nr > 1;
+	return !merge_has_only_regions(merge) && (kind == VIEW_RANK || nr > 1);
 }
 
 void show_tables(const struct merge *merge, enum view_kind by)
