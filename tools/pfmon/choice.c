@@ -45,7 +45,12 @@ void choice_describe(struct result *result, const struct pfmon *monitor)
 /* Whether @events can be counted here; if so they are added to any @plan. */
 static bool try_plan(const struct job *job, const char *events, struct result *plan)
 {
-	struct pfmon *monitor = pfmon_new(events, &job->options.monitor);
+	const struct pfmon_options *full = &job->options.monitor;
+	/* Options that cannot be met are to be refused later, not taken for missing events. */
+	struct pfmon *monitor = pfmon_new(events, &(struct pfmon_options) {
+		.size = full->size, .target = full->target, .pid = full->pid, .cpus = full->cpus,
+		.levels = full->levels,
+	});
 	bool good = monitor && pfmon_plan(monitor) > 0;
 
 	if (good && plan)

@@ -99,6 +99,8 @@ void options_settle(struct options *o)
 		monitor->flags |= PFMON_INHERIT;
 	if (!o->system_wide && (o->per_thread || (o->save && !options_rerun(o))))
 		monitor->flags |= PFMON_PER_THREAD;
+	if (o->lists_are_sets && !monitor->mux_policy)
+		monitor->mux_policy = "round-robin";
 	if (o->mux_trace)
 		monitor->flags |= PFMON_TRACE_SLICES;
 }

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: MIT
+
+$(call tests,,$(LIBPFMON) $(TOOLS_COMMON) -lm)
+$(call cflags,$(d)/metric_test.c,-Itools/common)
+$(call helper,work,$(d)/work.c,-pie)
+$(call helper,work-static,$(d)/work.c,-static)
+$(call helper,cost,$(d)/cost.c)
+$(call test_needs,$(B)/$(d)/work.symbols)
+
+$(B)/$(d)/work.symbols: $(B)/$(d)/work
+	$(Q)$(CROSS)nm $< >$@
+
+ifeq ($(TARGET),host)
+$(call test_needs,$(B)/$(d)/locale/de_DE)
+
+$(B)/$(d)/locale/de_DE:
+	$(call say,LOCALE)
+	$(Q)localedef -i de_DE -f ISO-8859-1 $@
+endif

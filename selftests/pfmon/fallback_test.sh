@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Runs on: arm64:nomodule arm64:nopmu
+# Without the module, or without any PMU, pfmon still counts and says what is missing.
+
+# shellcheck source=selftests/pfmon/common.sh
+. ./common.sh
+
+text=$(pfmon -- ./work 'do' 4000000 2>&1)
+check_equal 'one line says what is missing' '0 1' "$? $(grep -c '^pfmon:' <<<"$text")"
+if [ "$SELFTEST_PLACE" = nomodule ]; then
+	check_match 'the remedy' 'modprobe perfmon' "$text"
+	check_match 'perf counts instructions' ' 4,[0-9]{3},[0-9]{3} +instructions +perf$' "$text"
+	refuses 'a policy needs the module' 'modprobe perfmon' pfmon --mux-policy=jitter -- true
+else
+	check_match 'the defaults are software events' 'msec +task-clock +perf$' "$text"
+	check_match 'a metric is not available' 'not available +ipc' "$(pfmon -m ipc -- true 2>&1)"
+	refuses 'a core event names the real cause' 'PMU|counters' pfmon -e cycles -- true
+fi
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+refuses "Debian's default gets the remedy" 'perf_event_paranoid' \
+	setpriv --reuid=tester --regid=1000 --clear-groups pfmon -- true
+
+finish

@@ -1,0 +1,30 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Runs on: host exact
+
+# shellcheck source=selftests/pfmon/common.sh
+. ./common.sh
+
+start=--trigger-code-start-address stop=--trigger-code-stop-address
+steps=('do' "$U" first $((2 * U)) 'do' $((4 * U)) second $((8 * U)))
+
+check_units 'from a function' 14 "$(count $start=first -- ./work "${steps[@]}")"
+check_units 'up to a function' 7 "$(count $stop=second -- ./work "${steps[@]}")"
+check_units 'between two, static' 6 "$(count $start=first $stop=second -- ./work-static "${steps[@]}")"
+check_units 'one call' 2 "$(count $start=first $stop=first -- ./work "${steps[@]}" first "$U")"
+check_units 'every call' 3 \
+	"$(count $start=first $stop=first --trigger-code-repeat -- ./work "${steps[@]}" first "$U")"
+check_units 'a recursive call ends with the outermost' 3 \
+	"$(count $start=recursive $stop=recursive -- ./work recursive "$U" 'do' "$U")"
+check_units 'a call in another thread' 2 \
+	"$(count $start=second $stop=second -- ./work 'do' "$U" thread $((2 * U)) 'do' "$U")"
+check_units "a library's function" 2 "$(count $start=usleep -- ./work 'do' "$U" sleep 1 'do' $((2 * U)))"
+check_units 'an address as nm shows it, in a position-independent program' 8 \
+	"$(count "$start=0x$(awk '$3 == "second" { print $1 }' work.symbols)" -- ./work "${steps[@]}")"
+check_equal 'a function that is not reached' '<not counted>' "$(count $start=first -- ./work 'do' "$U")"
+
+pfmon -e "$EVENT" $start=first -- ./work first 1 raise 5 2>/dev/null
+check_equal "the program's own SIGTRAP reaches it" 133 $?
+refuses 'an unknown function' "no function 'third'" pfmon -e "$EVENT" $start=third -- ./work
+
+finish
