@@ -1,0 +1,3 @@
+// SPDX-License-Identifier: MIT
+#define WITH_MPI
+#include "solver.c"
