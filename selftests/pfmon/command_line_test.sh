@@ -91,7 +91,7 @@ echo precious >"$out"
 pfmon -o "$out" -e nonsense -- true 2>/dev/null
 pfmon -o "$out" -- ./absent 2>/dev/null
 check_equal 'a run that fails leaves the old file' precious "$(cat "$out")"
-count --append -- true >/dev/null
+pfmon -x, -o "$out" --append -e "$EVENT" -- true 2>/dev/null
 check_equal '--append' 2 "$(wc -l <"$out")"
 refuses 'a full disk gives an error and the results' "$EVENT.*No space left" pfmon -o /dev/full -e "$EVENT" -- true
 refuses 'a bad path costs no run' 'cannot write /absent/out' pfmon -o /absent/out -- touch "$TMPDIR/ran"

@@ -17,6 +17,7 @@ out=$TMPDIR/out
 # count OPTION... -- COMMAND...: the total of $EVENT.
 count()
 {
+	: >"$out"
 	pfmon -x, -o "$out" -e "$EVENT" "$@" >/dev/null 2>"$TMPDIR/errors"
 	cut -d, -f1 "$out"
 }

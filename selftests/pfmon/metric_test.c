@@ -130,9 +130,10 @@ TEST_F(model, has_every_group)
 		struct metrics metrics = {};
 
 		metrics_add(&metrics, groups[i], resolves, NULL);
-		for (size_t j = 0; j < metrics.nr; j++)
+		for (size_t j = 0; j < metrics.nr; j++) {
 			EXPECT_EQ(!strcmp(groups[i], variant->lacks), metrics.metric[j].nr_missing > 0)
 				TH_LOG("%s = %s", metrics.metric[j].name, metrics.metric[j].expression);
+		}
 		metrics_free(&metrics);
 	}
 }

@@ -33,13 +33,14 @@ void textfile_read(struct textfile *file, const char *path)
 	char *text = xcalloc(TEXTFILE_MAX_BYTES + 2, 1);
 	FILE *in = fopen(path, "re");
 	size_t size = in ? fread(text, 1, TEXTFILE_MAX_BYTES + 1, in) : 0;
+	bool wide = !memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2);
 
 	if (!in || ferror(in))
 		die("cannot read %s: %s", path, strerror(errno));
 	fclose(in);
 	if (size > TEXTFILE_MAX_BYTES)
 		die("%s is larger than 1 MiB; is it the right file?", path);
-	if (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2))
+	if (wide)
 		text = from_utf16(text, &size);
 	if (strlen(text) != size)
 		die("%s is not a text file; save it as UTF-8", path);
@@ -48,7 +49,7 @@ void textfile_read(struct textfile *file, const char *path)
 	/* No-break spaces come along when text is copied from a web page. */
 	for (char *at = text; (at = strstr(at, "\xc2\xa0"));)
 		memset(at, ' ', 2);
-	*file = (struct textfile) { .text = text, .next = text };
+	*file = (struct textfile) { .text = text, .converted = wide, .next = text };
 }
 
 char *textfile_line(struct textfile *file)

@@ -3,10 +3,13 @@
 #ifndef PFMON_COMMON_TEXTFILE_H
 #define PFMON_COMMON_TEXTFILE_H
 
+#include <stdbool.h>
+
 #define TEXTFILE_MAX_BYTES (1 << 20)
 
 struct textfile {
 	char *text;		/* on the heap; UTF-8, without a byte order mark */
+	bool converted;		/* from UTF-16 */
 	char *next;
 	unsigned int line;	/* the number of the last one returned */
 };

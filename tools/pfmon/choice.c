@@ -77,8 +77,6 @@ static void choose_defaults(struct job *job)
 	add_available(job, default_core_events, ARRAY_SIZE(default_core_events));
 	if (job->events)
 		return;
-	is_event(default_core_events[0], job);
-	result_warn(&job->result, "software events only: %s", pfmon_error());
 	add_available(job, default_software_events, ARRAY_SIZE(default_software_events));
 	if (!job->events)
 		die("%s", pfmon_error());

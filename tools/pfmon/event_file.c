@@ -30,7 +30,18 @@ static bool is_named(const xmlChar *name, const char *wanted)
 	return !strcasecmp((const char *)name, wanted);
 }
 
-static void start_element(void *data, const xmlChar *element, const xmlChar **attributes)
+/* Each attribute is five strings: name, prefix, namespace, value, and the value's end. */
+static char *name_attribute(int nr, const xmlChar **attributes)
+{
+	for (; nr > 0; nr--, attributes += 5)
+		if (is_named(attributes[0], "name"))
+			return xstrndup((const char *)attributes[3], attributes[4] - attributes[3]);
+	return xstrdup("");
+}
+
+static void start_element(void *data, const xmlChar *element, const xmlChar *prefix,
+			  const xmlChar *uri, int nr_namespaces, const xmlChar **namespaces,
+			  int nr_attributes, int nr_defaulted, const xmlChar **attributes)
 {
 	struct reader *reader = data;
 	char *name;
@@ -41,10 +52,7 @@ static void start_element(void *data, const xmlChar *element, const xmlChar **at
 	reader->opened = true;
 	if (!is_named(element, "ps_hwpc_event"))
 		return;
-	while (attributes && *attributes && !is_named(*attributes, "name"))
-		attributes += 2;
-	name = xstrdup(attributes && attributes[0] && attributes[1] ?
-		       (const char *)attributes[1] : "");
+	name = name_attribute(nr_attributes, attributes);
 	if (!*text_trim(name))
 		die("%s:%d: this <ps_hwpc_event> needs a name=\"...\"", reader->path,
 		    reader->parser->input->line);
@@ -73,14 +81,15 @@ static void parse_error(void *data, xmlErrorPtr error)
 }
 
 /* With no handler for entities or a DTD, the parser has no way to load anything. */
-static void read_xml(struct reader *reader, const char *text)
+static void read_xml(struct reader *reader, const char *text, bool converted)
 {
 	xmlParserCtxtPtr parser = must_have(XML(xmlCreateMemoryParserCtxt)(text, (int)strlen(text)));
 
-	XML(xmlCtxtUseOptions)(parser, XML_PARSE_RECOVER | XML_PARSE_NONET | XML_PARSE_IGNORE_ENC);
+	XML(xmlCtxtUseOptions)(parser, XML_PARSE_RECOVER | XML_PARSE_NONET |
+				       (converted ? XML_PARSE_IGNORE_ENC : 0));
 	*parser->sax = (xmlSAXHandler) {
 		.initialized = XML_SAX2_MAGIC,
-		.startElement = start_element,
+		.startElementNs = start_element,
 		.serror = (xmlStructuredErrorFunc)parse_error,
 	};
 	parser->userData = reader;
@@ -117,7 +126,7 @@ char *event_file_read(const char *path)
 	reader.list = must_have(open_memstream(&list, &size));
 	start = file.text + strspn(file.text, " \t\r\n");
 	if (*start == '<')
-		read_xml(&reader, start);
+		read_xml(&reader, start, file.converted);
 	else
 		read_lines(&reader, &file);
 	fclose(reader.list);
