@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 
 pfmon_sources := $(wildcard $(d)/*.c)
-$(call program,pfmon,$(pfmon_sources),$(LIBPFMON) $(TOOLS_COMMON) -lm)
+$(call program,pfmon,$(pfmon_sources) $(MUX_PFMON_SOURCES),$(LIBPFMON) $(TOOLS_COMMON) -lm)
 $(call cflags,$(pfmon_sources),-Itools/common)
 
 # libxml2 is opened on first use, under the name that linking would have given it.
