@@ -24,7 +24,7 @@ static const char *const lines[] = {
 	"  --check-events-only     show how the events would be counted, and run nothing",
 	"More events than counters",
 	"  --exact                 run the command once for each set, and estimate nothing",
-	"  --mux-policy=NAME[:N,...]  --mux-slice=100us  --mux-seed=N  --mux-trace=FILE",
+	"  --mux-policy=NAME[:P,...]  --mux-slice=100us  --mux-seed=N  --mux-trace=FILE",
 	"  --switch-timeout=MS     each -e is a set, and has turns this long",
 	"What and when",
 	"  -p, --attach-task=PID   a running process or thread",

@@ -19,6 +19,7 @@ struct job {
 	char *events;		/* all of them, as the library takes them */
 	unsigned int *levels;	/* of each, once they are planned */
 	int nr_sets;		/* likewise */
+	bool lost_output;	/* a file that was asked for could not be written */
 };
 
 #endif

@@ -59,7 +59,7 @@ static int measure(struct job *job)
 	else
 		session_run(&session);
 	collect_explain(&job->result);
-	written = output_result(job);
+	written = output_result(job) && !job->lost_output;
 	status = rerun ? job->result.exit_status : session_finish(&session);
 	if (session.from_terminal && status == 128 + SIGINT)
 		pass_on_interrupt();

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "../mux/policy_option.h"
 #include "event_file.h"
 #include "options.h"
 
@@ -111,16 +112,15 @@ static void add_priv_levels(struct options *options, const char *argument)
 	free(copy);
 }
 
-/* NAME[:PARAMETER,...] */
-static void set_policy(struct pfmon_options *monitor, char *argument)
+static void set_policy(struct pfmon_options *monitor, const char *argument)
 {
-	monitor->mux_policy = strsep(&argument, ":");
-	for (size_t i = 0; argument; i++) {
-		if (i == ARRAY_SIZE(monitor->mux_params))
-			die("--mux-policy: a policy has at most %zu parameters", i);
-		monitor->mux_params[i] = parse_number("--mux-policy", strsep(&argument, ",:"), 0,
-						      UINT64_MAX);
-	}
+	uint64_t parameters[PFM_POLICY_PARAMS];
+	char *name;
+
+	_Static_assert(sizeof(parameters) == sizeof(monitor->mux_params), "the library's are the module's");
+	parse_policy("--mux-policy", argument, &name, parameters);
+	monitor->mux_policy = name;
+	memcpy(monitor->mux_params, parameters, sizeof(parameters));
 }
 
 static bool take_event_option(struct options *options, int id, char *argument)

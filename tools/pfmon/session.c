@@ -16,6 +16,7 @@
 #include "output.h"
 #include "ranks.h"
 #include "session.h"
+#include "trace.h"
 #include "trigger.h"
 
 /* Well inside the time that schedulers leave between SIGTERM and SIGKILL. */
@@ -61,6 +62,7 @@ static void set_counting(void *data, bool on)
 static int take_record(const struct pfmon_record *record, void *data)
 {
 	ranks_record(record);
+	trace_record(record);
 	return 0;
 }
 
@@ -219,6 +221,8 @@ static void prepare(struct session *session)
 		info_print_plan(monitor, stderr);
 	if (monitor && pfmon_attach(monitor))
 		die("%s", pfmon_error());
+	if (monitor && options->mux_trace)
+		trace_open(launcher_own_file(&job->place, options->mux_trace), monitor);
 	if (monitor && options->pin_command)
 		pin_command(session);
 	if (options_triggers(options))
@@ -267,6 +271,8 @@ static void collect(struct session *session)
 	bool counted = false;
 
 	drain_records(session);
+	if (session->selection.monitor && options->mux_trace && trace_close())
+		job->lost_output = true;
 	if (options->interval_ns)
 		end_interval(session, session->ended_at);
 	collect_totals(result, &session->selection, result->totals);
