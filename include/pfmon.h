@@ -262,7 +262,7 @@ int pfmon_read_raw(struct pfmon *mon, uint64_t *values);
 
 struct pfmon_part {
 	int cpu;			/* -1 for a thread */
-	pid_t pid, tid;			/* -1 for a CPU */
+	pid_t pid, tid;			/* -1 for a CPU; 0 for threads not told apart */
 	char comm[16];			/* may be empty */
 	const struct pfmon_count *counts;	/* one for each event */
 };
@@ -270,8 +270,9 @@ struct pfmon_part {
 /*
  * Walks the CPUs of PFMON_TARGET_CPUS or, with PFMON_PER_THREAD, the threads.
  * Their raw counts add up to the total's.  A host-wide event is "not counted"
- * in a thread.  perf tells an inheriting thread's share only once it has
- * exited; until then that is part of its attached ancestor's.
+ * in a thread.  What is not known thread by thread comes as one part with
+ * pid and tid 0.  That is so for perf's events under inheritance, except on
+ * kernels that report each thread's count at its exit, and without the module.
  */
 int pfmon_each_part(struct pfmon *mon, int (*visit)(const struct pfmon_part *part, void *data),
 		    void *data);

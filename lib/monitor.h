@@ -97,12 +97,6 @@ static inline bool pfm_inherits(const struct pfmon *mon)
 	return pfm_has_flag(mon, PFMON_INHERIT) || mon->options.target == PFMON_TARGET_PROCESS;
 }
 
-/* Whether several threads may be writing records at once, so that each CPU needs a ring. */
-static inline bool pfm_spans_cpus(const struct pfmon *mon)
-{
-	return pfm_inherits(mon) || mon->options.target == PFMON_TARGET_CPUS;
-}
-
 /* Fail, with the reason, unless the monitor is in that state.  Async-signal-safe. */
 int pfm_expect_new(const struct pfmon *mon);
 int pfm_expect_attached(const struct pfmon *mon);

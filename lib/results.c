@@ -122,6 +122,18 @@ struct pfm_part *pfm_parts_get(struct pfm_parts *parts, int cpu, pid_t pid, pid_
 	return pfm_parts_find(parts, cpu, tid) ?: pfm_parts_add(parts, cpu, pid, tid);
 }
 
+int pfm_part_add(struct pfm_part *part, size_t event, const struct pfmon_count *count)
+{
+	struct pfm_sum sum = {};
+
+	if (!part)
+		return -1;
+	pfm_sum_add(&sum, &part->counts[event]);
+	pfm_sum_add(&sum, count);
+	part->counts[event] = pfm_sum_result(&sum);
+	return 0;
+}
+
 static void keep(void *part)
 {
 }

@@ -25,6 +25,7 @@ struct pfmon_count pfm_sum_result(const struct pfm_sum *sum);
 
 struct pfm_part {
 	struct pfmon_part id;
+	bool attached;			/* for the perf source: it did not inherit */
 	struct pfmon_count counts[];
 };
 
@@ -42,6 +43,9 @@ struct pfm_part *pfm_parts_add(struct pfm_parts *parts, int cpu, pid_t pid, pid_
 /* The newest part with this CPU and thread id: NULL, or a new one, if there is none. */
 struct pfm_part *pfm_parts_find(const struct pfm_parts *parts, int cpu, pid_t tid);
 struct pfm_part *pfm_parts_get(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid);
+
+/* Adds to the part's count of an event.  A NULL @part is a failure that is already reported. */
+int pfm_part_add(struct pfm_part *part, size_t event, const struct pfmon_count *count);
 
 void pfm_parts_free(struct pfm_parts *parts);
 

@@ -12,8 +12,7 @@
 #include "perf.h"
 
 #define SIDE_BAND_BYTES (128 << 10)
-#define EXITS_BYTES (64 << 10)
-#define EXITS_BYTES_IN_PROCESS (16 << 10)	/* there is one for each thread and event */
+#define EXITS_BYTES (16 << 10)
 #define PROCESS_ATTEMPTS 16
 
 /* The descriptors whose rings the others on a CPU write to, plus one: 0 is none yet. */
@@ -30,11 +29,6 @@ struct opener {
 static bool is_ours(const struct pfm_event *event)
 {
 	return event->info.source == PFMON_SOURCE_PERF;
-}
-
-static bool follows_exits(const struct pfmon *mon)
-{
-	return pfm_has_flag(mon, PFMON_PER_THREAD) && pfm_inherits(mon);
 }
 
 static struct pfm_counter *add_counter(struct pfmon *mon, struct perf_event_attr *attr,
@@ -57,7 +51,7 @@ static struct pfm_counter *add_counter(struct pfmon *mon, struct perf_event_attr
 	*counter = (struct pfm_counter){
 		.fd = fd, .event = event, .tid = tid, .cpu = cpu,
 		.id = perf->count > 1 ? counter[-1].id : 0,
-		.switched = event && leader < 0, .counts = event,
+		.switched = event && leader < 0,
 	};
 	if (event) {
 		counter->earlier = perf->tallies[event->index].last_counter;
@@ -138,25 +132,6 @@ static struct pfm_counter *open_sampler(struct opener *opener, struct pfm_event 
 			     &pfm_format_samples, 0) ? NULL : counter;
 }
 
-/*
- * An exiting thread writes its count from whichever CPU it is on.  Only a lock
- * of the counter's own keeps such writers apart, so each has a ring to itself,
- * which a second event must own: perf does not map one that is inherited.
- */
-static int open_exits_ring(struct pfmon *mon, size_t index)
-{
-	struct pfm_counter counter = mon->perf->counters[index], *owner;
-	struct perf_event_attr attr = dummy_attr();
-	bool many = mon->options.target == PFMON_TARGET_PROCESS;
-
-	owner = add_counter(mon, &attr, NULL, counter.tid, -1, -1);
-	if (!owner)
-		return -1;
-	return pfm_rings_map(mon, &mon->perf->own_rings, owner->fd, 0,
-			     many ? EXITS_BYTES_IN_PROCESS : EXITS_BYTES, &pfm_format_exits, index) ?:
-	       redirect(counter.fd, owner->fd);
-}
-
 static void on_signal(struct pfmon *mon, struct pfm_event *event, void *ucontext)
 {
 	pfm_overflow_call(mon, event, 0, ucontext);
@@ -175,7 +150,7 @@ static int open_counting(struct pfmon *mon, struct pfm_event *event, pid_t tid, 
 	}
 	if (event->call)
 		attr.sample_period = pfm_period_of(event);
-	if (follows_exits(mon)) {
+	if (pfm_splits_by_thread(mon)) {
 		attr.inherit_stat = 1;
 		attr.read_format |= PERF_FORMAT_LOST;
 	}
@@ -185,7 +160,11 @@ static int open_counting(struct pfmon *mon, struct pfm_event *event, pid_t tid, 
 	fd = counter->fd;
 	if (event->call && pfm_overflow_listen(mon, fd, event, on_signal))
 		return -1;
-	return follows_exits(mon) && open_exits_ring(mon, mon->perf->count - 1) ? -1 : fd;
+	/* Threads exit on any CPU, and only the counter's own lock keeps them apart in a ring. */
+	if (attr.inherit_stat && pfm_rings_map(mon, &mon->perf->own_rings, fd, 0, EXITS_BYTES,
+					       &pfm_format_exits, mon->perf->count - 1))
+		return -1;
+	return fd;
 }
 
 static int open_side_band(struct opener *opener, pid_t tid, int cpu)
@@ -218,32 +197,8 @@ static int open_side_band(struct opener *opener, pid_t tid, int cpu)
 			     SIDE_BAND_BYTES, &pfm_format_side_band, 0);
 }
 
-/* What writes records, for a thread or a CPU, into the rings of @cpu. */
-static int open_writers(struct opener *opener, pid_t tid, int cpu)
+static int open_unsampled(struct pfmon *mon, pid_t tid, int cpu)
 {
-	struct pfmon *mon = opener->mon;
-
-	for_each_event(event, mon) {
-		struct pfm_counter *counter;
-
-		if (!is_ours(event) || !pfm_is_sampled(event) || event->code.host_wide)
-			continue;
-		counter = open_sampler(opener, event, event->code.type, tid, cpu);
-		if (!counter)
-			return -1;
-		counter->counts = !follows_exits(mon);
-	}
-	/* The module knows its threads' names; without it they come from the side band. */
-	if (pfm_has_flag(mon, PFMON_SIDE_BAND) ||
-	    (pfm_has_flag(mon, PFMON_PER_THREAD) && !mon->module))
-		return open_side_band(opener, tid, cpu);
-	return 0;
-}
-
-/* Everything for one thread (with @cpu -1) or one CPU (with @tid -1). */
-static int open_place(struct opener *opener, pid_t tid, int cpu)
-{
-	struct pfmon *mon = opener->mon;
 	size_t leader_group = SIZE_MAX;
 	int leader = -1;
 
@@ -251,8 +206,7 @@ static int open_place(struct opener *opener, pid_t tid, int cpu)
 		bool joins = event->code.core && event->group == leader_group;
 		int fd;
 
-		if (!is_ours(event) || event->code.host_wide ||
-		    (pfm_is_sampled(event) && !follows_exits(mon)))
+		if (!is_ours(event) || event->code.host_wide || pfm_is_sampled(event))
 			continue;
 		fd = open_counting(mon, event, tid, cpu, joins ? leader : -1);
 		if (fd < 0)
@@ -262,11 +216,39 @@ static int open_place(struct opener *opener, pid_t tid, int cpu)
 			leader_group = event->group;
 		}
 	}
-	if (tid < 0)
-		return open_writers(opener, tid, cpu);
+	return 0;
+}
+
+/* What writes records, for a thread or a CPU, into the rings of @cpu. */
+static int open_writers(struct opener *opener, pid_t tid, int cpu)
+{
+	struct pfmon *mon = opener->mon;
+
+	if (pfm_splits_by_thread(mon) && open_unsampled(mon, tid, cpu))
+		return -1;
+	for_each_event(event, mon)
+		if (is_ours(event) && pfm_is_sampled(event) && !event->code.host_wide &&
+		    !open_sampler(opener, event, event->code.type, tid, cpu))
+			return -1;
+	/* The module knows its threads; without it they are known from the side band. */
+	if (pfm_has_flag(mon, PFMON_SIDE_BAND) ||
+	    (pfm_has_flag(mon, PFMON_PER_THREAD) && !mon->module))
+		return open_side_band(opener, tid, cpu);
+	return 0;
+}
+
+static int open_thread(struct opener *opener, pid_t tid)
+{
+	struct perf_event_attr anchor = dummy_attr();
+	struct pfmon *mon = opener->mon;
+
+	/* An event that is not inherited stops perf from swapping our events with a child's. */
+	if (pfm_splits_by_thread(mon) ? !add_counter(mon, &anchor, NULL, tid, -1, -1) :
+					open_unsampled(mon, tid, -1))
+		return -1;
 	if (pfm_has_flag(mon, PFMON_PER_THREAD) && pfm_threads_add(mon, tid))
 		return -1;
-	if (!pfm_spans_cpus(mon))
+	if (!pfm_inherits(mon))
 		return open_writers(opener, tid, -1);
 	for (size_t i = 0; i < opener->online.count; i++)
 		if (open_writers(opener, tid, opener->online.ids[i]))
@@ -313,7 +295,7 @@ static int open_threads(struct opener *opener, const struct pfm_ids *threads)
 	size_t gone = 0;
 
 	for (size_t i = 0; i < threads->count; i++) {
-		if (!open_place(opener, threads->ids[i], -1))
+		if (!open_thread(opener, threads->ids[i]))
 			continue;
 		if (errno != ESRCH || ++gone == threads->count)
 			return -1;
@@ -348,9 +330,10 @@ static int open_target(struct opener *opener)
 	if (mon->options.target == PFMON_TARGET_PROCESS)
 		result = open_process(opener);
 	else if (mon->options.target != PFMON_TARGET_CPUS)
-		result = open_place(opener, mon->options.pid, -1);
+		result = open_thread(opener, mon->options.pid);
 	for (size_t i = 0; !result && i < mon->cpus.count; i++)
-		result = open_place(opener, -1, mon->cpus.ids[i]);
+		result = open_unsampled(mon, -1, mon->cpus.ids[i]) ?:
+			 open_writers(opener, -1, mon->cpus.ids[i]);
 	for_each_event(event, mon)
 		if (!result && event->code.host_wide)
 			result = open_host_wide(opener, event);

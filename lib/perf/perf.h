@@ -35,7 +35,6 @@ struct pfm_counter {
 	uint64_t id;			/* in its samples; rises from counter to counter */
 	size_t earlier;			/* the event's previous counter, from 1; or 0 */
 	bool switched;			/* by start and stop; a group follows its leader */
-	bool counts;			/* false: it only samples, and a twin counts */
 	struct pfm_reading exited;	/* the part that is known to be other threads' */
 };
 
@@ -56,8 +55,18 @@ struct pfm_perf {
 	uint64_t started_ns, started_at;
 
 	struct pfm_rings own_rings;	/* whose records are not the user's */
+	bool lost_records;		/* of those */
 	struct pfm_parts threads;	/* names, and the counts of those that have exited */
 };
+
+/*
+ * Whether inheriting threads are asked for their own counts.  That takes a
+ * counter on each CPU, which would undo the module's cheap forks.
+ */
+static inline bool pfm_splits_by_thread(const struct pfmon *mon)
+{
+	return pfm_has_flag(mon, PFMON_PER_THREAD) && pfm_inherits(mon) && !mon->module;
+}
 
 #define PFM_SAMPLE_TYPE \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
@@ -76,7 +85,6 @@ uint64_t pfm_period_of(const struct pfm_event *event);
 
 int pfm_counters_open(struct pfmon *mon);
 void pfm_counters_close(struct pfmon *mon);
-int pfm_counter_read(const struct pfm_counter *counter, struct pfm_reading *reading);
 
 /* Fills in a count from a reading. */
 struct pfmon_count pfm_count_of(const struct pfmon *mon, const struct pfm_counter *counter,
@@ -84,6 +92,11 @@ struct pfmon_count pfm_count_of(const struct pfmon *mon, const struct pfm_counte
 
 int pfm_threads_add(struct pfmon *mon, pid_t tid);
 int pfm_threads_note(struct pfmon *mon, const struct pfmon_record *record);
-int pfm_threads_read(struct pfmon *mon, struct pfm_parts *parts);
+
+/* Whether every thread that inherited the event has reported its own count. */
+bool pfm_threads_all_reported(const struct pfmon *mon, const struct pfm_event *event);
+
+/* Adds the threads that have reported, and everyone's names. */
+int pfm_threads_read(const struct pfmon *mon, struct pfm_parts *parts);
 
 #endif

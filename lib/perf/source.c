@@ -67,7 +67,7 @@ static int stop(struct pfmon *mon)
 	return switch_all(mon, PERF_EVENT_IOC_DISABLE);
 }
 
-int pfm_counter_read(const struct pfm_counter *counter, struct pfm_reading *reading)
+static int read_counter(const struct pfm_counter *counter, struct pfm_reading *reading)
 {
 	*reading = (struct pfm_reading){};
 	if (read(counter->fd, reading, sizeof(*reading)) < 0)
@@ -127,8 +127,12 @@ static const struct pfm_counter *counter_number(const struct pfmon *mon, size_t 
 typedef int place_visit(const struct pfm_counter *counter, const struct pfmon_count *count,
 			void *data);
 
-/* Visits each thread or CPU that the event was opened on.  A sampled thread has several counters. */
-static int each_place(struct pfmon *mon, const struct pfm_event *event, place_visit *visit, void *data)
+/*
+ * Visits each thread or CPU that the event was opened on; a thread may have a
+ * counter on every CPU.  With @unclaimed, less what exited threads have reported.
+ */
+static int each_place(struct pfmon *mon, const struct pfm_event *event, bool unclaimed,
+		      place_visit *visit, void *data)
 {
 	struct pfm_reading sum = { .enabled_ns = UINT64_MAX }, reading;
 	uint64_t started_ns = account_time(mon, 0);
@@ -137,10 +141,13 @@ static int each_place(struct pfmon *mon, const struct pfm_event *event, place_vi
 		const struct pfm_counter *next = counter_number(mon, counter->earlier);
 		struct pfmon_count count;
 
-		if (!counter->counts)
-			continue;
-		if (pfm_counter_read(counter, &reading))
+		if (read_counter(counter, &reading))
 			return -1;
+		if (unclaimed) {
+			reading.value -= MIN(counter->exited.value, reading.value);
+			reading.enabled_ns -= MIN(counter->exited.enabled_ns, reading.enabled_ns);
+			reading.running_ns -= MIN(counter->exited.running_ns, reading.running_ns);
+		}
 		sum.value += reading.value;
 		sum.running_ns += reading.running_ns;
 		sum.enabled_ns = MIN(sum.enabled_ns, reading.enabled_ns);
@@ -165,7 +172,7 @@ static int read_total(struct pfmon *mon, const struct pfm_event *event, struct p
 {
 	struct pfm_sum sum = {};
 
-	if (each_place(mon, event, add_to_sum, &sum))
+	if (each_place(mon, event, false, add_to_sum, &sum))
 		return -1;
 	*count = pfm_sum_result(&sum);
 	return 0;
@@ -198,31 +205,44 @@ static int read_raw(struct pfmon *mon, uint64_t *values)
 	return short_of_time;
 }
 
-static int add_to_part(const struct pfm_counter *counter, const struct pfmon_count *count,
-		       void *data)
+static int add_to_own_part(const struct pfm_counter *counter, const struct pfmon_count *count,
+			   void *parts)
 {
-	struct pfm_part *part = counter->tid < 0 ? pfm_parts_get(data, counter->cpu, -1, -1) :
-						   pfm_parts_get(data, -1, 0, counter->tid);
-	struct pfm_sum sum = {};
+	return pfm_part_add(counter->tid < 0 ? pfm_parts_get(parts, counter->cpu, -1, -1) :
+					       pfm_parts_get(parts, -1, 0, counter->tid),
+			    counter->event->index, count);
+}
 
-	if (!part)
-		return -1;
-	/* Several instances of an uncore PMU may be read on one CPU. */
-	pfm_sum_add(&sum, &part->counts[counter->event->index]);
-	pfm_sum_add(&sum, count);
-	part->counts[counter->event->index] = pfm_sum_result(&sum);
-	return 0;
+static int add_to_shared_part(const struct pfm_counter *counter, const struct pfmon_count *count,
+			      void *parts)
+{
+	return pfm_part_add(pfm_parts_get(parts, -1, 0, 0), counter->event->index, count);
+}
+
+static bool lost_reports(const struct pfmon *mon, const struct pfm_event *event)
+{
+	struct pfm_reading reading;
+
+	for_each_counter_of(counter, mon, event)
+		if (read_counter(counter, &reading) || reading.lost)
+			return true;
+	return false;
 }
 
 static int read_parts(struct pfmon *mon, struct pfm_parts *parts)
 {
-	bool by_cpu = mon->options.target == PFMON_TARGET_CPUS;
+	if (pfm_threads_gather(mon))
+		return -1;
+	for_each_event(event, mon) {
+		bool shared = pfm_inherits(mon) &&
+			      (!pfm_threads_all_reported(mon, event) || lost_reports(mon, event));
 
-	for_each_event(event, mon)
-		if (!pfm_inherits(mon) && (by_cpu || !event->code.host_wide) &&
-		    each_place(mon, event, add_to_part, parts))
+		if (event->code.host_wide && mon->options.target != PFMON_TARGET_CPUS)
+			continue;
+		if (each_place(mon, event, true, shared ? add_to_shared_part : add_to_own_part, parts))
 			return -1;
-	return by_cpu ? 0 : pfm_threads_read(mon, parts);
+	}
+	return pfm_threads_read(mon, parts);
 }
 
 static int sample_totals(struct pfmon *mon, const struct pfm_event *event,
@@ -234,10 +254,7 @@ static int sample_totals(struct pfmon *mon, const struct pfm_event *event,
 	for_each_counter_of(counter, mon, event) {
 		struct pfm_reading reading;
 
-		/* A twin that only counts is the one counter of a sampled event that has no CPU. */
-		if (counter->cpu < 0 && pfm_spans_cpus(mon))
-			continue;
-		if (pfm_counter_read(counter, &reading))
+		if (read_counter(counter, &reading))
 			return -1;
 		totals->lost += reading.lost;
 		overflows += reading.value / pfm_period_of(event);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * Each thread's share of perf's counts.  A counter reads as the sum over all
- * the threads that inherited it, and each of them reports its own as it exits.
+ * the threads that inherited it, and each of them reports its own as it exits;
+ * but many kernels, Debian's 6.1 and 6.12 among them, never send that record.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@ int pfm_threads_add(struct pfmon *mon, pid_t tid)
 
 	if (!thread)
 		return -1;
+	thread->attached = true;
 	pfm_file_read(thread->id.comm, sizeof(thread->id.comm), "/proc/%d/comm", tid);
 	return 0;
 }
@@ -42,7 +44,8 @@ int pfm_threads_note(struct pfmon *mon, const struct pfmon_record *record)
 	struct pfm_parts *threads = &mon->perf->threads;
 	struct pfm_part *thread, *parent;
 
-	if (!pfm_has_flag(mon, PFMON_PER_THREAD) ||
+	mon->perf->lost_records |= record->type == PFMON_RECORD_LOST;
+	if (!pfm_has_flag(mon, PFMON_PER_THREAD) || mon->module ||
 	    (record->type != PFMON_RECORD_COMM && record->type != PFMON_RECORD_FORK))
 		return 0;
 	thread = pfm_parts_get(threads, -1, record->pid, record->tid);
@@ -81,11 +84,11 @@ static int deliver_exit(const struct pfm_walk *walk, const struct pfm_ring *ring
 	thread = pfm_parts_get(&walk->mon->perf->threads, -1, record->pid, record->tid);
 	if (!thread)
 		return -1;
-	/* Threads that had the same id in turn become one. */
+	/* A thread reports once for each CPU, with its whole enabled time. */
 	count = &thread->counts[counter->event->index];
 	both = record->reading;
 	both.value += count->raw;
-	both.enabled_ns += count->enabled_ns;
+	both.enabled_ns = MAX(both.enabled_ns, count->enabled_ns);
 	both.running_ns += count->running_ns;
 	*count = pfm_count_of(walk->mon, counter, &both);
 
@@ -104,22 +107,14 @@ int pfm_threads_gather(struct pfmon *mon)
 	return pfm_rings_walk(&mon->perf->own_rings, &(struct pfm_walk){ .mon = mon });
 }
 
-/* What the exited threads have not claimed. */
-static int read_ancestor(struct pfmon *mon, const struct pfm_counter *counter,
-			 struct pfm_parts *parts)
+bool pfm_threads_all_reported(const struct pfmon *mon, const struct pfm_event *event)
 {
-	struct pfm_part *part = pfm_parts_get(parts, -1, 0, counter->tid);
-	struct pfm_reading reading;
+	const struct pfm_parts *threads = &mon->perf->threads;
 
-	if (!part || pfm_counter_read(counter, &reading))
-		return -1;
-	reading.value -= MIN(counter->exited.value, reading.value);
-	reading.enabled_ns -= MIN(counter->exited.enabled_ns, reading.enabled_ns);
-	reading.running_ns -= MIN(counter->exited.running_ns, reading.running_ns);
-	part->counts[counter->event->index] = pfm_count_of(mon, counter, &reading);
-	if (reading.lost)
-		part->counts[counter->event->index].gaps |= PFMON_GAP_LOST_THREAD;
-	return 0;
+	for (size_t i = 0; i < threads->count; i++)
+		if (!threads->list[i]->attached && !threads->list[i]->counts[event->index].source)
+			return false;
+	return !mon->module && !mon->perf->lost_records;
 }
 
 static int copy_thread(const struct pfmon *mon, const struct pfm_part *thread,
@@ -128,16 +123,11 @@ static int copy_thread(const struct pfmon *mon, const struct pfm_part *thread,
 	struct pfm_part *part = pfm_parts_find(parts, -1, thread->id.tid);
 
 	for_each_event(event, mon) {
-		struct pfm_sum sum = {};
-
-		if (thread->counts[event->index].source != PFMON_SOURCE_PERF)
+		if (!thread->counts[event->index].source)
 			continue;
 		part = part ?: pfm_parts_add(parts, -1, thread->id.pid, thread->id.tid);
-		if (!part)
+		if (pfm_part_add(part, event->index, &thread->counts[event->index]))
 			return -1;
-		pfm_sum_add(&sum, &part->counts[event->index]);
-		pfm_sum_add(&sum, &thread->counts[event->index]);
-		part->counts[event->index] = pfm_sum_result(&sum);
 	}
 	if (part && !part->id.pid)
 		part->id.pid = thread->id.pid;
@@ -146,15 +136,10 @@ static int copy_thread(const struct pfmon *mon, const struct pfm_part *thread,
 	return 0;
 }
 
-int pfm_threads_read(struct pfmon *mon, struct pfm_parts *parts)
+int pfm_threads_read(const struct pfmon *mon, struct pfm_parts *parts)
 {
-	const struct pfm_perf *perf = mon->perf;
-	int result = pfm_threads_gather(mon);
-
-	for (size_t i = 0; !result && pfm_inherits(mon) && i < perf->count; i++)
-		if (perf->counters[i].counts && perf->counters[i].tid >= 0)
-			result = read_ancestor(mon, &perf->counters[i], parts);
-	for (size_t i = 0; !result && i < perf->threads.count; i++)
-		result = copy_thread(mon, perf->threads.list[i], parts);
-	return result;
+	for (size_t i = 0; i < mon->perf->threads.count; i++)
+		if (copy_thread(mon, mon->perf->threads.list[i], parts))
+			return -1;
+	return 0;
 }

@@ -27,8 +27,12 @@
 	EXPECT_GE((uint64_t)(high), (uint64_t)(value));	\
 } while (0)
 
-#define EXPECT_CONTAINS(text, part) \
-	EXPECT_NE(NULL, strstr(text ?: "", part)) TH_LOG("no '%s' in '%s'", part, text ?: "")
+#define EXPECT_CONTAINS(text, part) do {				\
+	const char *text_ = (text) ?: "";				\
+									\
+	EXPECT_NE(NULL, strstr(text_, part))				\
+		TH_LOG("no '%s' in '%s'", part, text_);			\
+} while (0)
 
 /* @failed is true, with this errno and this in the message. */
 #define EXPECT_REFUSED(failed, error, part) do {	\

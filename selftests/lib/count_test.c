@@ -76,8 +76,7 @@ TEST(twice_named_beside_other_levels_and_sources)
 	EXPECT_EQ(core_source(), counts[3].source);
 	if (core_source() == PFMON_SOURCE_PERF)
 		EXPECT_CONTAINS(pfmon_notice(mon), "modprobe perfmon");
-	else
-		EXPECT_EQ(NULL, pfmon_notice(mon));
+	EXPECT_EQ(core_source() == PFMON_SOURCE_MODULE, !pfmon_notice(mon));
 }
 
 TEST(a_full_set_is_exact_and_one_more_makes_two)
@@ -247,7 +246,8 @@ static int note_millions(const struct pfmon_part *part, void *data)
 	uint64_t *seen = data;
 
 	seen[0] += part->counts[0].raw;
-	seen[1] |= 1 << part->counts[0].raw / MILLION;
+	if (part->tid)
+		seen[1] |= 1 << part->counts[0].raw / MILLION;
 	seen[2] += part->counts[1].raw;
 	return 0;
 }
@@ -268,7 +268,9 @@ TEST(threads_and_children_add_up)
 	EXPECT_WITHIN(7 * MILLION, 7.05 * MILLION, counts[0].value);
 	ASSERT_OK(pfmon_each_part(mon, note_millions, seen));
 	EXPECT_EQ(counts[0].raw, seen[0]);
-	EXPECT_EQ(1 << 1 | 1 << 2 | 1 << 4, seen[1]);
+	if (core_source() == PFMON_SOURCE_MODULE) {
+		EXPECT_EQ(1 << 1 | 1 << 2 | 1 << 4, seen[1]);
+	}
 	EXPECT_EQ(counts[1].raw, seen[2]);
 }
 

@@ -180,7 +180,7 @@ TEST(options_by_size)
 	struct {
 		struct pfmon_options options;
 		uint64_t newer;
-	} longer = { { .size = sizeof(longer) } };
+	} longer = { .options.size = sizeof(longer) };
 	struct pfmon_options shorter = { offsetof(struct pfmon_options, levels), .levels = ~0U };
 
 	EXPECT_NE(NULL, pfmon_new("cs", &shorter));

@@ -69,7 +69,7 @@ static void three_threads(void)
 
 struct shares {
 	uint64_t total;
-	unsigned int parts, thousands;
+	unsigned int parts, thousands, shared;
 };
 
 static int add_share(const struct pfmon_part *part, void *data)
@@ -78,6 +78,7 @@ static int add_share(const struct pfmon_part *part, void *data)
 
 	shares->total += part->counts[0].raw;
 	shares->parts++;
+	shares->shared += !part->tid;
 	if (!strcmp(part->comm, "faulter") && part->counts[0].raw % 1000 < STRAY &&
 	    part->pid != part->tid)
 		shares->thousands |= 1 << part->counts[0].raw / 1000;
@@ -87,6 +88,28 @@ static int add_share(const struct pfmon_part *part, void *data)
 static int ignore(const struct pfmon_record *record, void *data)
 {
 	return 0;
+}
+
+static void *do_nothing(void *nothing)
+{
+	return NULL;
+}
+
+static bool perf_reports_exits(void)
+{
+	struct perf_event_attr attr = perf_attr(PERF_COUNT_SW_DUMMY, USER);
+	volatile struct perf_event_mmap_page *ring;
+	pthread_t thread;
+
+	attr.type = PERF_TYPE_SOFTWARE;
+	perf_open(&attr, 0, -1, -1);
+	attr.inherit = 1;
+	attr.inherit_stat = 1;
+	ring = mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, perf_open(&attr, 0, 0, -1), 0);
+	pthread_create(&thread, NULL, do_nothing, NULL);
+	pthread_join(thread, NULL);
+	usleep(20000);
+	return ring->data_head;
 }
 
 TEST(threads_add_up_to_the_total)
@@ -109,8 +132,10 @@ TEST(threads_add_up_to_the_total)
 		ASSERT_OK(pfmon_each_part(mon, add_share, &shares));
 		EXPECT_WITHIN(6000, 6000 + 4 * STRAY, total.value);
 		EXPECT_EQ(total.raw, shares.total);
-		EXPECT_EQ(4, shares.parts);
-		EXPECT_EQ(0xe, shares.thousands);
+		/* Either each thread has its own, or none is given another's. */
+		EXPECT_EQ(shares.shared ? 1 : 4, shares.parts);
+		EXPECT_EQ(shares.shared ? 0 : 0xe, shares.thousands);
+		EXPECT_EQ(sampled || !perf_reports_exits(), shares.shared);
 		pfmon_close(mon);
 	}
 }
