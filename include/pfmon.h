@@ -374,12 +374,24 @@ struct pfmon_sample_totals {
 
 int pfmon_sample_totals(struct pfmon *mon, size_t event, struct pfmon_sample_totals *totals);
 
+/* Spares a marker the procedure linkage table, a third of its cost when it does nothing. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define PFMON_MARKER __attribute__((noplt))
+#else
+#define PFMON_MARKER
+#endif
+
 /*
  * Regions: markers that count under "pfmon --regions" and otherwise do
- * nothing.  They need no set-up, nest, and work in any thread.
+ * nothing.  They need no set-up, nest, and work in any thread, but not in a
+ * signal handler.  pfmon reports their failures, so callers need not.
  */
-int pfmon_region_begin(const char *name);
-int pfmon_region_end(const char *name);
+PFMON_MARKER int pfmon_region_begin(const char *name);
+PFMON_MARKER int pfmon_region_end(const char *name);
+
+/* For the Fortran module: @name is the CFI_cdesc_t of a character variable. */
+int pfmon_fortran_region_begin(const void *name);
+int pfmon_fortran_region_end(const void *name);
 
 #pragma GCC visibility pop
 
