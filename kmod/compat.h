@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What we need of a kernel, and all that differs between kernels. */
+#ifndef PFM_COMPAT_H
+#define PFM_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+
+#if !defined(CONFIG_X86_64) && !(defined(CONFIG_ARM64) && defined(CONFIG_ARM_PMU))
+#error "perfmon drives the PMUs of x86-64, and of arm64 with CONFIG_ARM_PMU"
+#endif
+#ifndef CONFIG_PERF_EVENTS
+#error "perfmon needs CONFIG_PERF_EVENTS: it leases its counters from perf"
+#endif
+#ifndef CONFIG_PREEMPT_NOTIFIERS
+#error "perfmon needs CONFIG_PREEMPT_NOTIFIERS (CONFIG_KVM selects it) to see context switches"
+#endif
+#ifndef CONFIG_TRACEPOINTS
+#error "perfmon needs CONFIG_TRACEPOINTS to see fork, exec and exit"
+#endif
+#ifndef CONFIG_PROC_SYSCTL
+#error "perfmon needs CONFIG_PROC_SYSCTL to read perf_event_paranoid"
+#endif
+#ifndef CONFIG_SMP
+#error "perfmon needs CONFIG_SMP to tell whether a task is on a CPU"
+#endif
+#ifdef CONFIG_PREEMPT_RT
+#error "perfmon allocates and wakes with interrupts off, which CONFIG_PREEMPT_RT forbids"
+#endif
+
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__)
+#define __uninitialized	__attribute__((__uninitialized__))
+#else
+#define __uninitialized
+#endif
+#endif
+
+#ifndef PFM_HAVE_VM_FLAGS_SET
+static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
+{
+	vma->vm_flags |= flags;
+}
+
+static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
+{
+	vma->vm_flags &= ~flags;
+}
+#endif
+
+#ifndef PFM_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+/* Control-flow integrity wants a probe's prototype to be the tracepoint's. */
+#ifdef PFM_HAVE_EXIT_GROUP_DEAD
+#define PFM_EXIT_PROBE_ARGS	struct task_struct *task, bool group_dead
+#else
+#define PFM_EXIT_PROBE_ARGS	struct task_struct *task
+#endif
+#ifdef PFM_HAVE_CLONE_FLAGS_64
+#define PFM_FORK_PROBE_ARGS	struct task_struct *child, u64 clone_flags
+#else
+#define PFM_FORK_PROBE_ARGS	struct task_struct *child, unsigned long clone_flags
+#endif
+
+#ifdef CONFIG_ARM64
+#include <linux/perf/arm_pmu.h>
+#if __has_include(<linux/perf/arm_pmuv3.h>)
+#include <linux/perf/arm_pmuv3.h>
+#endif
+
+#ifndef ptrauth_strip_user_insn_pac
+#define ptrauth_strip_user_insn_pac(address)	ptrauth_strip_insn_pac(address)
+#endif
+
+/* The driver's hw.idx is the architecture's number, or that plus one modulo 32. */
+#ifdef ARMV8_PMU_CYCLE_IDX
+#define PFM_ARM_IDX_SHIFT	0
+#define pfm_arm_nr_general(pmu)	bitmap_weight((pmu)->cntr_mask, ARMV8_PMU_CYCLE_IDX)
+#else
+#define PFM_ARM_IDX_SHIFT	1
+#define pfm_arm_nr_general(pmu)	((pmu)->num_events - 1)
+#endif
+#endif
+
+#endif

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What happens to all of a CPU's targets at once: a new grant, the timer, a refresh. */
+#include "mux.h"
+
+/* The timer runs on the kernel's clock, not ours. Do not fire again for this little. */
+#define TIMER_SLACK_NS	1000
+
+DEFINE_PER_CPU_ALIGNED(struct pfm_cpu, pfm_cpus);
+
+#define for_each_target_on(target, cpu) \
+	for (target = (cpu)->targets; target; target = target->next)
+
+static void pause_all(struct pfm_cpu *cpu)
+{
+	struct pfm_target *target;
+
+	for_each_target_on(target, cpu)
+		pfm_target_pause(cpu, target, NULL);
+}
+
+static void resume_all(struct pfm_cpu *cpu)
+{
+	struct pfm_target *target;
+
+	for_each_target_on(target, cpu)
+		pfm_target_resume(cpu, target);
+}
+
+void pfm_cpu_granted(void *arg)
+{
+	struct pfm_cpu *cpu = pfm_cpu_enter();
+	const struct pfm_grant *grant = arg;
+	unsigned int slot;
+
+	pause_all(cpu);
+	pfm_for_each_bit(slot, grant->slots) {
+		cpu->slots[slot].event = grant->events[slot];
+		cpu->slots[slot].epoch = grant->epochs[slot];
+	}
+	cpu->granted = grant->slots;
+	cpu->gap = grant->gap;
+	cpu->stamp = 0;
+	/* The CPU may be going offline, and its timer must not move to another. */
+	if (!grant->slots) {
+		hrtimer_try_to_cancel(&cpu->timer);
+		cpu->timer_due = U64_MAX;
+		cpu->throttled_until = 0;
+	}
+	resume_all(cpu);
+	pfm_cpu_exit(cpu);
+}
+
+/*
+ * Do what the overflow handler could not. Pausing a target settles its
+ * overflows, and resuming it sets its periods and the timer afresh.
+ */
+static void refresh(struct irq_work *work)
+{
+	struct pfm_cpu *cpu = pfm_cpu_enter();
+	unsigned int slot;
+
+	pause_all(cpu);
+	pfm_for_each_bit(slot, cpu->granted)
+		pfm_slot_unthrottle(cpu->slots[slot].event);
+	resume_all(cpu);
+	if (cpu->throttled_until)
+		pfm_cpu_wake_by(cpu, cpu->throttled_until);
+	pfm_cpu_exit(cpu);
+}
+
+static u64 ns_until(u64 due)
+{
+	return clamp_t(s64, due - pmu_clock(), TIMER_SLACK_NS, (s64)NSEC_PER_SEC * 3600);
+}
+
+void pfm_cpu_start_timer(struct pfm_cpu *cpu, u64 due)
+{
+	if (cpu->in_timer) {
+		cpu->timer_due = due;
+	} else if (in_nmi()) {
+		irq_work_queue(&cpu->refresh);
+	} else {
+		cpu->timer_due = due;
+		hrtimer_start(&cpu->timer, ns_until(due), HRTIMER_MODE_REL_PINNED_HARD);
+	}
+}
+
+static enum hrtimer_restart timer_fires(struct hrtimer *timer)
+{
+	struct pfm_cpu *cpu = pfm_cpu_enter();
+	u64 soon = pmu_clock() + TIMER_SLACK_NS;
+	struct pfm_target *target;
+
+	cpu->in_timer = true;
+	cpu->timer_due = U64_MAX;
+	if (unlikely(cpu->throttled_until)) {
+		if (cpu->throttled_until > soon) {
+			cpu->timer_due = cpu->throttled_until;
+		} else {
+			pause_all(cpu);
+			cpu->throttled_until = 0;
+			resume_all(cpu);
+		}
+	}
+	for_each_target_on(target, cpu) {
+		if (target->activity != PFM_COUNTING || !target->slice_end)
+			continue;
+		if (pfm_target_slice_due(target) > soon) {
+			pfm_cpu_wake_by(cpu, pfm_target_slice_due(target));
+			continue;
+		}
+		/* Settling an overflow may have switched sets already. */
+		if (!pfm_target_pause(cpu, target, NULL))
+			pfm_mux_switch(cpu, target);
+		pfm_target_resume(cpu, target);
+	}
+	cpu->in_timer = false;
+	pfm_cpu_exit(cpu);
+
+	if (cpu->timer_due == U64_MAX)
+		return HRTIMER_NORESTART;
+	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), ns_until(cpu->timer_due)));
+	return HRTIMER_RESTART;
+}
+
+void pfm_cpus_init(void)
+{
+	struct pfm_cpu *cpu;
+	int id;
+
+	for_each_possible_cpu(id) {
+		cpu = per_cpu_ptr(&pfm_cpus, id);
+		cpu->id = id;
+		cpu->gap = PFM_GAP_BUSY;
+		cpu->timer_due = U64_MAX;
+		cpu->refresh = IRQ_WORK_INIT_HARD(refresh);
+		hrtimer_setup(&cpu->timer, timer_fires, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
+	}
+}
+
+void pfm_cpus_exit(void)
+{
+	int id;
+
+	for_each_possible_cpu(id) {
+		irq_work_sync(&per_cpu_ptr(&pfm_cpus, id)->refresh);
+		hrtimer_cancel(&per_cpu_ptr(&pfm_cpus, id)->timer);
+	}
+}

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/perfmon: its file operations and its table of commands. */
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+
+#include "device.h"
+#include "load.h"
+#include "notify.h"
+#include "permission.h"
+#include "registers.h"
+#include "results.h"
+#include "ring.h"
+#include "sysctl.h"
+#include "values.h"
+#include "vector.h"
+
+union argument {
+	u32 size;
+	struct pfm_info info;
+	struct pfm_create create;
+	struct pfm_vector vector;
+	struct pfm_load load;
+	struct pfm_start start;
+	struct pfm_plain plain;
+	struct pfm_policy_choice policy;
+	struct pfm_results results;
+};
+
+static struct pfm_context *context_of(struct file *file)
+{
+	return READ_ONCE(file->private_data);
+}
+
+static int do_info(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	int cpu;
+
+	if (arg->info.reserved)
+		return -EINVAL;
+	arg->info = (struct pfm_info){
+		.size = arg->size,
+		.version = PFM_ABI_VERSION,
+		.state = pfm_lease_state(),
+		.flags = pfm_caller_rights() & PFM_RIGHTS_SHOWN,
+		.paranoid = pfm_sysctl(PFM_SYSCTL_PARANOID),
+		.max_sample_rate = pfm_sysctl(PFM_SYSCTL_SAMPLE_RATE),
+	};
+	if (!pfm_pmu.perf)
+		return 0;
+	arg->info.pmu_type = pfm_pmu.perf->type;
+	arg->info.nr_general = pfm_pmu.nr_general;
+	arg->info.nr_fixed = pfm_pmu.nr_fixed;
+	arg->info.avail_pmcs = pfm_registers_free(NULL);
+	for_each_online_cpu(cpu)
+		if (!pfm_lease_serves(cpu))
+			arg->info.flags |= PFM_INFO_UNLIKE_CORES;
+	return 0;
+}
+
+static int do_create(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	if (ctx)
+		return -EEXIST;
+	ctx = pfm_context_create(&arg->create);
+	if (IS_ERR(ctx))
+		return PTR_ERR(ctx);
+	if (!cmpxchg(&file->private_data, NULL, ctx))
+		return 0;
+	pfm_context_destroy(ctx);
+	return -EEXIST;
+}
+
+static int with_entries(struct pfm_context *ctx, const struct pfm_vector *vector, size_t entry_size,
+			int (*apply)(struct pfm_context *ctx, const void *entries, u32 count))
+{
+	void *entries = pfm_vector_copy(vector, entry_size);
+	int err;
+
+	if (IS_ERR(entries))
+		return PTR_ERR(entries);
+	err = apply(ctx, entries, vector->count);
+	kvfree(entries);
+	return err;
+}
+
+static int do_fit(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return with_entries(ctx, &arg->vector, sizeof(struct pfm_pmc), pfm_pmcs_fit);
+}
+
+static int do_write_pmcs(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return with_entries(ctx, &arg->vector, sizeof(struct pfm_pmc), pfm_pmcs_write);
+}
+
+static int do_write_pmds(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return with_entries(ctx, &arg->vector, sizeof(struct pfm_pmd), pfm_pmds_write);
+}
+
+static int do_create_sets(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return with_entries(ctx, &arg->vector, sizeof(struct pfm_setdesc), pfm_sets_create);
+}
+
+static int do_delete_sets(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return with_entries(ctx, &arg->vector, sizeof(struct pfm_setdesc), pfm_sets_delete);
+}
+
+static int do_getinfo_sets(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return pfm_results_of_sets(ctx, &arg->vector);
+}
+
+static int do_read_pmds(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return pfm_values_read(ctx, &arg->vector);
+}
+
+static int do_read_results(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return pfm_results_read(ctx, &arg->results);
+}
+
+static int do_load(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return pfm_load(ctx, &arg->load);
+}
+
+static int do_unload(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	if (arg->plain.flags)
+		return -EINVAL;
+	pfm_unload(ctx);
+	return 0;
+}
+
+static int do_start(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return pfm_start(ctx, &arg->start);
+}
+
+static int do_stop(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return pfm_values_stop(ctx, &arg->vector);
+}
+
+static int do_restart(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return arg->plain.flags ? -EINVAL : pfm_notify_restart(ctx);
+}
+
+#define NEEDS_CONTEXT	0x1	/* and runs under its mutex */
+#define RETURNS_ALL	0x2	/* the whole argument */
+#define RETURNS_STATUS	0x4	/* a vector's */
+
+static const struct command {
+	int (*run)(struct file *file, struct pfm_context *ctx, union argument *arg);
+	u32 size;
+	u32 flags;
+} commands[] = {
+#define COMMAND(name, function, type, flags) \
+	[_IOC_NR(PFM_IOC_##name)] = { function, sizeof(struct type), flags }
+	COMMAND(INFO, do_info, pfm_info, RETURNS_ALL),
+	COMMAND(FIT, do_fit, pfm_vector, 0),
+	COMMAND(CREATE, do_create, pfm_create, 0),
+	COMMAND(WRITE_PMCS, do_write_pmcs, pfm_vector, NEEDS_CONTEXT),
+	COMMAND(WRITE_PMDS, do_write_pmds, pfm_vector, NEEDS_CONTEXT),
+	COMMAND(READ_PMDS, do_read_pmds, pfm_vector, NEEDS_CONTEXT | RETURNS_STATUS),
+	COMMAND(LOAD, do_load, pfm_load, NEEDS_CONTEXT),
+	COMMAND(UNLOAD, do_unload, pfm_plain, NEEDS_CONTEXT),
+	COMMAND(START, do_start, pfm_start, NEEDS_CONTEXT),
+	COMMAND(STOP, do_stop, pfm_vector, NEEDS_CONTEXT | RETURNS_STATUS),
+	COMMAND(RESTART, do_restart, pfm_plain, NEEDS_CONTEXT),
+	COMMAND(CREATE_SETS, do_create_sets, pfm_vector, NEEDS_CONTEXT),
+	COMMAND(GETINFO_SETS, do_getinfo_sets, pfm_vector, NEEDS_CONTEXT),
+	COMMAND(DELETE_SETS, do_delete_sets, pfm_vector, NEEDS_CONTEXT),
+	COMMAND(READ_RESULTS, do_read_results, pfm_results, NEEDS_CONTEXT | RETURNS_ALL),
+};
+
+static int get_argument(union argument *arg, size_t size, void __user *from)
+{
+	u32 their_size;
+
+	if (get_user(their_size, (u32 __user *)from))
+		return -EFAULT;
+	if (their_size < size)
+		return -EINVAL;
+	if (their_size > PFM_MAX_ARG_SIZE)
+		return -E2BIG;
+	return copy_struct_from_user(arg, size, from, their_size);
+}
+
+static long device_ioctl(struct file *file, unsigned int request, unsigned long address)
+{
+	struct pfm_context *ctx = context_of(file);
+	unsigned int number = request - PFM_IOC(0);
+	void __user *user = (void __user *)address;
+	union argument arg __uninitialized;
+	const struct command *command;
+	int err;
+
+	if (number >= ARRAY_SIZE(commands))
+		return -ENOTTY;
+	command = &commands[array_index_nospec(number, ARRAY_SIZE(commands))];
+	if (!command->run)
+		return -ENOTTY;
+	err = get_argument(&arg, command->size, user);
+	if (err)
+		return err;
+
+	if (command->flags & NEEDS_CONTEXT) {
+		if (!ctx)
+			return -EBADFD;
+		/* Its holder may be waiting for a thread to run, or for a page. */
+		if (mutex_lock_killable(&ctx->mutex))
+			return -EINTR;
+		err = command->run(file, ctx, &arg);
+		mutex_unlock(&ctx->mutex);
+	} else {
+		err = command->run(file, ctx, &arg);
+	}
+
+	if (!err && command->flags & RETURNS_STATUS)
+		return put_user(arg.vector.status, &((struct pfm_vector __user *)user)->status);
+	if (!err && command->flags & RETURNS_ALL && copy_to_user(user, &arg, command->size))
+		return -EFAULT;
+	return err;
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	file->private_data = NULL;
+	return stream_open(inode, file);
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	if (context_of(file))
+		pfm_context_destroy(context_of(file));
+	return 0;
+}
+
+static ssize_t device_read(struct file *file, char __user *buffer, size_t size, loff_t *position)
+{
+	struct pfm_context *ctx = context_of(file);
+
+	return ctx ? pfm_notify_read(ctx, buffer, size, !(file->f_flags & O_NONBLOCK)) : -EBADFD;
+}
+
+static __poll_t device_poll(struct file *file, poll_table *table)
+{
+	struct pfm_context *ctx = context_of(file);
+
+	if (!ctx)
+		return EPOLLERR;
+	poll_wait(file, &ctx->waiters, table);
+	return pfm_notify_poll(ctx);
+}
+
+static int device_fasync(int fd, struct file *file, int on)
+{
+	struct pfm_context *ctx = context_of(file);
+
+	return ctx ? fasync_helper(fd, file, on, &ctx->fasync) : -EBADFD;
+}
+
+static int device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct pfm_context *ctx = context_of(file);
+
+	return ctx ? pfm_may_change(ctx) ?: pfm_rings_map(ctx, vma) : -EBADFD;
+}
+
+static const struct file_operations operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.read = device_read,
+	.poll = device_poll,
+	.fasync = device_fasync,
+	.mmap = device_mmap,
+};
+
+/* Open to all, as perf_event_open() is: each command checks its caller. */
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "perfmon",
+	.fops = &operations,
+	.mode = 0666,
+};
+
+int pfm_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void pfm_device_exit(void)
+{
+	misc_deregister(&device);
+}

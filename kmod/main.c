@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Starting and stopping the module. Documentation/design.md is the map. */
+#include <linux/module.h>
+
+#include "device.h"
+#include "follow.h"
+#include "overflow.h"
+#include "resident.h"
+#include "sysctl.h"
+
+static const struct pfm_lease_user lease_user = {
+	.overflow = pfm_overflow_interrupt,
+	.granted = pfm_cpu_granted,
+	.upkeep = pfm_overflow_update_rate,
+};
+
+/* The module loads without a usable PMU too, so that it can say what is wrong. */
+static int __init pfm_init(void)
+{
+	int err = pfm_follow_init() ?: pfm_sysctls_init();
+
+	if (err)
+		return err;
+	pfm_cpus_init();
+	err = pfm_lease_init(&lease_user);
+	if (err)
+		goto close_sysctls;
+	err = pfm_residents_init();
+	if (err)
+		goto end_lease;
+	if (pfm_lease_state() != PFM_PMU_READY)
+		pr_info("perfmon: no usable PMU (state %u); pfmon -I says why\n", pfm_pmu.state);
+	err = pfm_device_init();
+	if (!err)
+		return 0;
+
+	pfm_residents_exit();
+end_lease:
+	pfm_lease_exit();
+close_sysctls:
+	pfm_sysctls_exit();
+	return err;
+}
+
+static void __exit pfm_exit(void)
+{
+	pfm_device_exit();
+	pfm_follow_exit();
+	pfm_residents_exit();
+	pfm_lease_exit();
+	pfm_cpus_exit();
+	pfm_sysctls_exit();
+}
+
+module_init(pfm_init);
+module_exit(pfm_exit);
+
+MODULE_DESCRIPTION("Virtualised hardware performance counters, behind /dev/perfmon");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Overflow. The interrupt is only a prompt: what has overflowed, and how often,
+ * is decided from the 64-bit counts. All of this may run in an NMI.
+ */
+#include "mux.h"
+#include "notify.h"
+#include "overflow.h"
+#include "sample.h"
+#include "switch.h"
+#include "sysctl.h"
+#include "thread.h"
+
+/*
+ * A PMD that counts the kernel counts its own interrupts, and could feed itself
+ * for ever below any limit on their rate. So our share of the time is capped
+ * too, low enough to leave room for the entry and the driver, which we cannot time.
+ */
+#define HANDLER_SHARE	16
+
+static unsigned int interval_ns __read_mostly = NSEC_PER_SEC / 100000;
+
+/* The administrator's limit, which perf also lowers when interrupts are slow. */
+void pfm_overflow_update_rate(void)
+{
+	WRITE_ONCE(interval_ns, NSEC_PER_SEC / max(pfm_sysctl(PFM_SYSCTL_SAMPLE_RATE), 1));
+}
+
+/* SplitMix64. */
+static u64 next_random(u64 *state)
+{
+	u64 z = *state += 0x9e3779b97f4a7c15ULL;
+
+	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ULL;
+	z = (z ^ z >> 27) * 0x94d049bb133111ebULL;
+	return z ^ z >> 31;
+}
+
+static u64 randomise(const struct pfm_reg *reg, struct pfm_counter *counter, u64 reset)
+{
+	u64 random = next_random(&counter->random), mask = reg->random_mask;
+	/* Half of an odd mask is no whole number: round it up half of the time. */
+	u64 value = reset - (random & mask) + mask / 2 + (random >> 63 & mask);
+
+	return pfm_is_period(value) ? value : U64_MAX;
+}
+
+static __always_inline u64 draw(const struct pfm_reg *reg, struct pfm_counter *counter, u64 reset)
+{
+	if (reg->flags & PFM_REGFL_RANDOM && pfm_is_period(reset))
+		return randomise(reg, counter, reset);
+	return reset;
+}
+
+static void set_value(struct pfm_set_state *state, unsigned int pmd, u64 value)
+{
+	struct pfm_counter *counter = &state->counters[pmd];
+
+	counter->wrap = counter->count - value;
+	counter->last_reset = value;
+	state->armed = (state->armed & ~BIT(pmd)) | pfm_is_period(value) << pmd;
+}
+
+/* Apply what was last written to a PMD. A plain value is the first target's alone. */
+void pfm_counter_write(struct pfm_target *target, const struct pfm_set *set, unsigned int pmd)
+{
+	struct pfm_set_state *state = pfm_state_of(target, set);
+	u64 value = READ_ONCE(set->regs[pmd].value);
+
+	if (target->role == PFM_ROLE_REST ||
+	    (target->role == PFM_ROLE_OTHER && !pfm_is_period(value)))
+		value = 0;
+	set_value(state, pmd, value);
+	state->counters[pmd].overflows = 0;
+	state->counters[pmd].random = set->regs[pmd].random_seed + ((u64)target->birth << 32);
+}
+
+static void reset(const struct pfm_set *set, struct pfm_set_state *state, u32 pmds, bool long_one)
+{
+	const struct pfm_reg *reg;
+	unsigned int pmd;
+
+	pfm_for_each_bit(pmd, pmds) {
+		reg = &set->regs[pmd];
+		set_value(state, pmd, draw(reg, &state->counters[pmd],
+					   long_one ? reg->long_reset : reg->short_reset));
+	}
+}
+
+/*
+ * Load the short reset into a PMD that has wrapped, keeping the events since.
+ * Returns the events from the last reset to the last wrap.
+ */
+static __always_inline u64 reload(const struct pfm_reg *reg, struct pfm_set_state *state,
+				  unsigned int pmd)
+{
+	struct pfm_counter *counter = &state->counters[pmd];
+	u64 value = READ_ONCE(reg->short_reset), period = -value;
+	u64 events = -counter->last_reset, beyond, skipped;
+
+	if (unlikely(!pfm_is_period(value))) {
+		state->armed &= ~BIT(pmd);
+		counter->wrap -= value;
+		counter->last_reset = value;
+		return events;
+	}
+	for (;;) {
+		counter->last_reset = draw(reg, counter, value);
+		counter->wrap -= counter->last_reset;
+		beyond = counter->count - counter->wrap;
+		if (likely(pfm_is_period(beyond)))
+			return events;
+		/* That period has passed too, and perhaps millions more. */
+		skipped = div64_u64(beyond, period);
+		counter->wrap += skipped * period;
+		counter->throttled += skipped + 1;
+		events += skipped * period - counter->last_reset;
+	}
+}
+
+static __always_inline void sample(struct pfm_cpu *cpu, struct pfm_target *target,
+				   unsigned int pmd, struct pt_regs *regs)
+{
+	struct pfm_counter *counter = &target->state->counters[pmd];
+	u64 value = counter->count - counter->wrap;
+	u64 events = reload(&target->set->regs[pmd], target->state, pmd);
+
+	if (unlikely(!regs))
+		counter->throttled++;
+	else if (likely(pfm_sample_record(cpu, target, pmd, value, events, regs)))
+		counter->sampled++;
+	else
+		counter->lost++;
+}
+
+static __always_inline bool leads_to_switch(const struct pfm_set *set, const struct pfm_reg *reg)
+{
+	return set->flags & PFM_SETFL_OVFL_SWITCH && reg->switch_count;
+}
+
+static void mask(struct pfm_cpu *cpu, struct pfm_target *target, u32 pmds, bool notify,
+		 struct pt_regs *regs, bool may_wake)
+{
+	struct pfm_context *ctx = target->ctx;
+
+	target->idle |= PFM_IDLE_MASKED;
+	target->masked_set = target->set;
+	target->overflow = (struct pfm_ovfl_msg){
+		.msg_type = PFM_MSG_OVFL,
+		.msg_active_set = target->set->id,
+		.msg_ovfl_cpu = cpu->id,
+		.msg_ovfl_ip = regs ? instruction_pointer(regs) : 0,
+		.msg_ovfl_pmds = { pmds },
+	};
+	if (!notify)
+		return;
+	pfm_sample_ids(target, &target->overflow.msg_ovfl_pid, &target->overflow.msg_ovfl_tid);
+	target->awaits_restart = true;
+	if (ctx->flags & PFM_FL_NOTIFY_BLOCK)
+		pfm_thread_hold(target->link);
+	pfm_notify_overflow(target, may_wake);
+}
+
+/*
+ * Deal with each PMD of a paused target that has wrapped. @regs is where the
+ * interrupt came, or NULL if none did. Returns whether that switched sets.
+ */
+bool pfm_overflow_settle(struct pfm_cpu *cpu, struct pfm_target *target, struct pt_regs *regs)
+{
+	struct pfm_set_state *state = target->state;
+	u32 due = pfm_overflow_pending(state), resets = 0, masking = 0;
+	bool notify = false, switching = false;
+	struct pfm_set *set = target->set;
+	struct pt_regs *where = NULL;
+	struct pfm_counter *counter;
+	const struct pfm_reg *reg;
+	unsigned int pmd;
+
+	pfm_for_each_bit(pmd, due) {
+		reg = &set->regs[pmd];
+		counter = &state->counters[pmd];
+		if (target->ctx->sampling.rings) {
+			/* A throttled CPU makes no samples, and late ones would be biased. */
+			sample(cpu, target, pmd,
+			       !regs && cpu->throttled_until ? NULL :
+			       pfm_sample_regs(target, reg->selector.levels, regs));
+			resets |= reg->reset_pmds;
+		} else if (leads_to_switch(set, reg) && !(reg->flags & PFM_REGFL_OVFL_NOTIFY)) {
+			reload(reg, state, pmd);
+			counter->sampled++;
+			resets |= reg->reset_pmds;
+		} else {
+			state->armed &= ~BIT(pmd);
+			counter->sampled++;
+			if (counter->count - counter->wrap >= -counter->last_reset)
+				counter->throttled += div64_u64(counter->count - counter->wrap,
+								-counter->last_reset);
+			masking |= BIT(pmd);
+			notify |= reg->flags & PFM_REGFL_OVFL_NOTIFY;
+			where = pfm_sample_regs(target, reg->selector.levels, regs);
+		}
+		if (leads_to_switch(set, reg) && ++counter->overflows >= reg->switch_count)
+			switching = true;
+	}
+	if (resets)
+		reset(set, state, resets & ~due, false);
+	/* An interrupt of user mode has found no lock held. */
+	if (masking)
+		mask(cpu, target, masking, notify, where, regs && user_mode(regs) && !in_nmi());
+	if (switching)
+		pfm_mux_switch(cpu, target);
+	return switching;
+}
+
+/* Unmask a paused target whose notification has been acknowledged. */
+void pfm_overflow_restart(struct pfm_target *target)
+{
+	const struct pfm_set *set = target->masked_set;
+	u32 pmds = target->overflow.msg_ovfl_pmds[0];
+	unsigned int pmd;
+
+	pfm_for_each_bit(pmd, pmds)
+		pmds |= set->regs[pmd].reset_pmds;
+	reset(set, pfm_state_of(target, set), pmds, true);
+	target->idle &= ~PFM_IDLE_MASKED;
+	WRITE_ONCE(target->awaits_restart, false);
+}
+
+void pfm_overflow_disarm(struct pfm_slot *slot)
+{
+	pfm_slot_set_reload(slot->event, PFM_MAX_PERIOD);
+	if (pfm_slot_deadline(slot->event) - slot->base + PFM_MAX_PERIOD / 2 < PFM_MAX_PERIOD)
+		slot->base = pfm_slot_arm(slot->event, PFM_MAX_PERIOD);
+}
+
+static __always_inline u64 hardware_period(u64 events)
+{
+	return clamp_t(u64, events, PFM_MIN_PERIOD, PFM_MAX_PERIOD);
+}
+
+static __always_inline void arm(struct pfm_cpu *cpu, struct pfm_target *target,
+				struct pfm_slot *slot)
+{
+	const struct pfm_counter *counter = &target->state->counters[slot->pmd];
+	u64 left = hardware_period(counter->wrap - counter->count);
+
+	if (unlikely(cpu->throttled_until)) {
+		pfm_overflow_disarm(slot);
+		return;
+	}
+	/* If the driver reloads the right period, the next sample needs no write of ours. */
+	if (target->ctx->sampling.rings)
+		pfm_slot_set_reload(slot->event,
+				    hardware_period(-target->set->regs[slot->pmd].short_reset));
+	if (pfm_slot_deadline(slot->event) != slot->base + left)
+		slot->base = pfm_slot_arm(slot->event, left);
+}
+
+/* Have a slot that has just been folded interrupt when its PMD wraps. */
+void pfm_overflow_arm(struct pfm_cpu *cpu, struct pfm_target *target, struct pfm_slot *slot)
+{
+	arm(cpu, target, slot);
+}
+
+/* The interrupts so far stand for a tick or more. Has that much time passed? */
+static noinline void review_budget(struct pfm_cpu *cpu)
+{
+	u64 now = pmu_clock(), earned = now - cpu->budget_since;
+
+	if (earned < cpu->budget_spent) {
+		now += cpu->budget_spent - earned;
+		cpu->throttled_until = now;
+		/* That disarms every slot, and starts the timer that ends this. */
+		irq_work_queue(&cpu->refresh);
+	}
+	cpu->budget_since = now;
+	cpu->budget_spent = 0;
+}
+
+static __always_inline void spend(struct pfm_cpu *cpu, u64 cost)
+{
+	cpu->budget_spent += cost;
+	if (unlikely(cpu->budget_spent >= TICK_NSEC) && !cpu->throttled_until)
+		review_budget(cpu);
+}
+
+static __always_inline void serve(struct pfm_cpu *cpu, struct pfm_target *target,
+				  struct pfm_slot *slot, struct pt_regs *regs)
+{
+	struct pfm_set_state *state = target->state;
+	unsigned int pmd = slot->pmd;
+	const struct pfm_reg *reg = &target->set->regs[pmd];
+
+	if (unlikely(!target->ctx->sampling.rings || reg->reset_pmds || reg->switch_count ||
+		     !pfm_is_period(reg->short_reset))) {
+		pfm_target_pause(cpu, target, regs);
+		pfm_target_resume(cpu, target);
+		return;
+	}
+	/* A plain sample leaves the other counters running. */
+	if (reg->smpl_pmds)
+		pfm_target_fold(cpu, target);
+	else
+		pfm_fold_count(state, slot);
+	if (likely(!pfm_is_period(state->counters[pmd].count - state->counters[pmd].wrap)))
+		sample(cpu, target, pmd, pfm_sample_regs(target, reg->selector.levels, regs));
+	arm(cpu, target, slot);
+}
+
+void pfm_overflow_interrupt(struct perf_event *event, struct perf_sample_data *data,
+			    struct pt_regs *regs)
+{
+	unsigned long index = (unsigned long)event->overflow_handler_context;
+	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpus);
+	struct pfm_slot *slot = &cpu->slots[index];
+	u64 cost = READ_ONCE(interval_ns), start;
+	struct pfm_target *target;
+
+	if (unlikely(!pfm_slot_forgive(event)))
+		irq_work_queue(&cpu->refresh);
+	if (unlikely(READ_ONCE(cpu->busy) || pfm_slot_unsteady(event))) {
+		pfm_slot_set_reload(event, PFM_MAX_PERIOD);
+		irq_work_queue(&cpu->refresh);
+		spend(cpu, cost);
+		return;
+	}
+
+	/* Nothing can interrupt this, so there is no need to look busy. */
+	for (target = cpu->targets; target; target = target->next)
+		if (target->activity == PFM_COUNTING && target->slots & BIT(index))
+			break;
+	if (unlikely(!target || !(target->state->armed & BIT(slot->pmd)))) {
+		pfm_slot_set_reload(event, PFM_MAX_PERIOD);
+		return;
+	}
+	start = target->set->levels & PFM_LEVEL_KERNEL ? pmu_clock() : 0;
+	serve(cpu, target, slot, regs);
+	if (start)
+		cost = max(cost, (pmu_clock() - start) * HANDLER_SHARE);
+	spend(cpu, cost);
+}

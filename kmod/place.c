@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Which slot counts which PMD. perf moves slots between counters, also onto
+ * fixed ones, so this goes by where each slot is now.
+ */
+#include "place.h"
+
+/* A bipartite matching of PMDs to places, which are slots or counters. */
+struct matching {
+	u32 options[PFM_MAX_PMDS];
+	u8 holder[BITS_PER_TYPE(u32)];
+	u32 used;
+	u32 tried;
+};
+
+/* Recurses once for each PMD that has to move, so at most PFM_MAX_PMDS deep. */
+static bool displace(struct matching *m, unsigned int pmd)
+{
+	u32 vacant = m->options[pmd] & ~m->used;
+	unsigned int place;
+
+	if (vacant) {
+		place = __ffs(vacant);
+		m->used |= BIT(place);
+		m->holder[place] = pmd;
+		return true;
+	}
+	pfm_for_each_bit(place, m->options[pmd]) {
+		if (m->tried & BIT(place))
+			continue;
+		m->tried |= BIT(place);
+		if (displace(m, m->holder[place])) {
+			m->holder[place] = pmd;
+			return true;
+		}
+	}
+	return false;
+}
+
+static __always_inline bool match(struct matching *m, unsigned int pmd, u32 options)
+{
+	m->options[pmd] = options;
+	m->tried = 0;
+	return displace(m, pmd);
+}
+
+/*
+ * Whether the selectors named in @pmcs can be on the counters together, given
+ * the PMCs in @available. Sets @demand to the slots that they need.
+ */
+bool pfm_selectors_fit(const struct pfm_selector *selectors, u32 pmcs, u32 available,
+		       struct pfm_demand *demand)
+{
+	u32 general = BIT(pfm_pmu.nr_general) - 1;
+	u32 fixed = available >> pfm_pmu.nr_general;
+	const struct pfm_selector *selector;
+	struct matching m = {};
+	unsigned int pmd;
+
+	*demand = (struct pfm_demand){};
+	pfm_for_each_bit(pmd, pmcs) {
+		selector = &selectors[pmd];
+		if (selector->fixed >= 0 && fixed & ~demand->fixed & BIT(selector->fixed))
+			demand->fixed |= BIT(selector->fixed);
+		else if (match(&m, pmd, general & (selector->counters ?: general)))
+			demand->general++;
+		else
+			return false;
+	}
+	return demand->general <= hweight32(available & general);
+}
+
+static u32 slots_on(const struct pfm_cpu *cpu, u32 slots, u32 counters)
+{
+	unsigned int slot;
+	u32 found = 0;
+
+	pfm_for_each_bit(slot, slots)
+		if (counters & BIT(pmu_counter(cpu->slots[slot].event)))
+			found |= BIT(slot);
+	return found;
+}
+
+/* There are slots enough, in the wrong places. The driver places by the selector. */
+static void wish_for(const struct pfm_set *set, u32 pmcs, u32 slots)
+{
+	const struct pfm_selector *selector;
+	unsigned int pmd, slot;
+
+	pfm_for_each_bit(pmd, pmcs) {
+		selector = &set->regs[pmd].selector;
+		if (selector->fixed >= 0 && slots & BIT(PFM_MAX_GENERAL + selector->fixed))
+			slot = PFM_MAX_GENERAL + selector->fixed;
+		else
+			slot = __ffs(slots);
+		slots &= ~BIT(slot);
+		pfm_lease_wish(slot, selector->bits);
+	}
+}
+
+/*
+ * Choose free slots for a set, write the selectors that differ, and leave the
+ * choice in cpu->stamp_slots. Fails without changing a slot.
+ */
+bool pfm_place(struct pfm_cpu *cpu, const struct pfm_set *set)
+{
+	/* Pairs with pfm_set_restamp(): a stamp never names older selectors. */
+	u64 stamp = smp_load_acquire(&set->stamp);
+	/* Pairs with apply_pmcs(). */
+	u32 pmcs = smp_load_acquire(&set->pmcs), general = 0, placed = 0, options;
+	u32 on_fixed[PFM_MAX_FIXED] = {};
+	const struct pfm_selector *selector;
+	struct perf_event *event;
+	unsigned int pmd, slot;
+	struct matching m;
+	int counter;
+
+	pfm_for_each_bit(slot, cpu->granted & ~cpu->taken) {
+		event = cpu->slots[slot].event;
+		if (unlikely(!pfm_slot_placed(event)))
+			continue;
+		placed |= BIT(slot);
+		counter = pmu_counter(event);
+		if (counter >= 0)
+			general |= BIT(slot);
+		else if (-1 - counter < PFM_MAX_FIXED)
+			on_fixed[-1 - counter] = BIT(slot);
+	}
+
+	m.used = 0;
+	pfm_for_each_bit(pmd, pmcs) {
+		selector = &set->regs[pmd].selector;
+		counter = READ_ONCE(selector->fixed);
+		if (counter >= 0 && on_fixed[counter] & ~m.used)
+			options = on_fixed[counter];
+		else if (unlikely(selector->counters))
+			options = slots_on(cpu, general, selector->counters);
+		else
+			options = general;
+		if (unlikely(!match(&m, pmd, options))) {
+			if (hweight32(placed) >= hweight32(pmcs))
+				wish_for(set, pmcs, placed);
+			return false;
+		}
+	}
+
+	pfm_for_each_bit(slot, m.used) {
+		pmd = m.holder[slot];
+		cpu->slots[slot].pmd = pmd;
+		event = cpu->slots[slot].event;
+		if (!pmu_selected(event, set->regs[pmd].selector.bits))
+			pmu_select(event, set->regs[pmd].selector.bits);
+	}
+	cpu->stamp = stamp;
+	cpu->stamp_slots = m.used;
+	return true;
+}

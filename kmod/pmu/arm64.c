@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Arm's PMUv3: what it has, and its selectors. */
+#include <asm/arch_timer.h>
+
+#include "pmu/pmu.h"
+
+#define EVENT_MASK	GENMASK_ULL(15, 0)
+#define NO_KERNEL	BIT_ULL(31)	/* P: leave out EL1 */
+#define NO_USER		BIT_ULL(30)	/* U: leave out EL0 */
+#define WITH_EL2	BIT_ULL(27)	/* NSH */
+
+#define PMUV3P5		6		/* ID_AA64DFR0_EL1.PMUVer with 64-bit counters */
+
+u64 pfm_arm_counter_bits __read_mostly;
+
+void pmu_slot_attr(struct perf_event_attr *attr, int fixed)
+{
+	attr->type = PERF_TYPE_RAW;
+	attr->config = fixed < 0 ? ARMV8_PMUV3_PERFCTR_SW_INCR : ARMV8_PMUV3_PERFCTR_CPU_CYCLES;
+}
+
+int pmu_probe(struct perf_event *event)
+{
+	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
+
+	/* Apple's cores have an arm_pmu too, with other registers and no version. */
+	if (!pmu->pmuver)
+		return -ENODEV;
+	pfm_pmu.nr_general = min_t(unsigned int, pfm_arm_nr_general(pmu), PFM_MAX_GENERAL);
+	pfm_pmu.nr_fixed = 1;
+	pfm_pmu.width = 32;
+	pfm_arm_counter_bits = pmu->pmuver >= PMUV3P5 ? U64_MAX : U32_MAX;
+	pmu_set_clock_rate(arch_timer_get_cntfrq());
+	return 0;
+}
+
+int pmu_filter(u64 raw, struct pfm_selector *out)
+{
+	u64 event = raw & EVENT_MASK;
+
+	if (raw & ~(EVENT_MASK | NO_KERNEL | NO_USER | WITH_EL2))
+		return -EINVAL;
+	if (event == ARMV8_PMUV3_PERFCTR_CHAIN)
+		return -EOPNOTSUPP;
+
+	out->levels = (raw & NO_USER ? 0 : PFM_LEVEL_USER) |
+		      (raw & NO_KERNEL ? 0 : PFM_LEVEL_KERNEL);
+	out->fixed = event == ARMV8_PMUV3_PERFCTR_CPU_CYCLES ? 0 : -1;
+	out->bits = raw & ~WITH_EL2;
+	/* Under VHE our kernel is at EL2, and EL1 is a guest's. */
+	if (is_kernel_in_hyp_mode())
+		out->bits |= raw & NO_KERNEL ? 0 : WITH_EL2 | NO_KERNEL;
+	return 0;
+}
+
+u64 pmu_instructions(unsigned int levels)
+{
+	return ARMV8_PMUV3_PERFCTR_INST_RETIRED | (levels & PFM_LEVEL_USER ? 0 : NO_USER) |
+	       (levels & PFM_LEVEL_KERNEL ? 0 : NO_KERNEL);
+}
+
+void pmu_shadow(struct perf_event *event, u64 bits)
+{
+	event->hw.config_base = bits;
+	event->attr.exclude_user = !!(bits & NO_USER);
+}
+
+void pmu_select(struct perf_event *event, u64 bits)
+{
+	bool user_changes = (event->hw.config_base ^ bits) & NO_USER;
+
+	pmu_shadow(event, bits);
+	if (event->hw.state)
+		return;
+
+	/*
+	 * Under VHE, KVM sets U while a vCPU is loaded and clears it afterwards,
+	 * in the counters that counted user mode when the driver started them.
+	 */
+	if (is_kernel_in_hyp_mode()) {
+		if (user_changes) {
+			event->pmu->stop(event, PERF_EF_UPDATE);
+			event->pmu->start(event, PERF_EF_RELOAD);
+			return;
+		}
+		bits |= arm_read(event, ARM_SELECTORS) & NO_USER;
+	}
+	if (pmu_counter(event) < 0)
+		bits &= ~EVENT_MASK;
+	arm_write(event, bits, ARM_SELECTORS);
+	/* What follows takes a snapshot, which must not hold the old event. */
+	isb();
+}

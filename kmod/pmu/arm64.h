@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Arm's PMUv3: the register operations that pmu.h lists. */
+#ifndef PFM_PMU_ARM64_H
+#define PFM_PMU_ARM64_H
+
+#include <linux/timex.h>
+#include <asm/perf_regs.h>
+#include <asm/pointer_auth.h>
+#include <asm/virt.h>
+
+/* The architecture's numbers of the two fixed counters. */
+#define ARM_CYCLE_COUNTER	31
+#define ARM_INSTRUCTION_COUNTER	32
+
+/* A general counter's implemented bits: its upper half is reserved before PMUv3p5. */
+extern u64 pfm_arm_counter_bits;
+
+/*
+ * Each counter is a register of its own, and going through PMSELR_EL0 would
+ * cost a barrier. So branch into a table, in the order of the driver's hw.idx,
+ * whose 16-byte entries start with a landing pad for BTI.
+ */
+#define ARM_ENTRY(insn)		"hint #36\n" insn "\nb 2f\nnop\n"
+#define ARM_TABLE(before, after, general, cycles, instructions)			\
+	"adr %[entry], 1f\n"							\
+	"add %[entry], %[entry], %w[idx], uxtw #4\n"				\
+	"br %[entry]\n"								\
+	"1:\n"									\
+	".if " __stringify(PFM_ARM_IDX_SHIFT) "\n"				\
+	ARM_ENTRY(before cycles after)						\
+	".endif\n"								\
+	".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,"		\
+	"21,22,23,24,25,26,27,28,29,30\n"					\
+	ARM_ENTRY(before general "\\n\\()_el0" after)				\
+	".endr\n"								\
+	ARM_ENTRY(before cycles after)						\
+	ARM_ENTRY(before instructions after)					\
+	"2:\n"
+
+#define arm_read(event, ...) ({							\
+	u64 __value, __entry;							\
+	asm volatile(ARM_TABLE("mrs %[value], ", "", __VA_ARGS__)		\
+		     : [value] "=r" (__value), [entry] "=&r" (__entry)		\
+		     : [idx] "r" ((event)->hw.idx) : "memory");			\
+	__value;								\
+})
+
+#define arm_write(event, bits, ...) do {					\
+	u64 __entry;								\
+	asm volatile(ARM_TABLE("msr ", ", %[value]", __VA_ARGS__)		\
+		     : [entry] "=&r" (__entry)					\
+		     : [idx] "r" ((event)->hw.idx), [value] "r" ((u64)(bits))	\
+		     : "memory");						\
+} while (0)
+
+/* Older assemblers have no names for PMICNTR_EL0 and PMICFILTR_EL0. */
+#define ARM_COUNTERS	"pmevcntr", "pmccntr_el0", "s3_3_c9_c4_0"
+#define ARM_SELECTORS	"pmevtyper", "pmccfiltr_el0", "s3_3_c9_c6_0"
+
+static __always_inline u64 pmu_ticks(void)
+{
+	return get_cycles();
+}
+
+static __always_inline unsigned int arm_counter_number(const struct perf_event *event)
+{
+	return PFM_ARM_IDX_SHIFT ? (event->hw.idx - 1) & 31 : event->hw.idx;
+}
+
+static __always_inline int pmu_counter(const struct perf_event *event)
+{
+	int number = arm_counter_number(event);
+
+	return number < ARM_CYCLE_COUNTER ? number : ARM_CYCLE_COUNTER - 1 - number;
+}
+
+static __always_inline u64 pmu_read(const struct perf_event *event)
+{
+	return arm_read(event, ARM_COUNTERS);
+}
+
+/* Unless an event asks for more, the driver uses 32 bits of any counter. */
+static __always_inline u64 pmu_elapsed(u64 now, u64 then)
+{
+	return (u32)(now - then);
+}
+
+static __always_inline void pmu_write(const struct perf_event *event, u64 value)
+{
+	arm_write(event, pmu_counter(event) < 0 ? value : value & pfm_arm_counter_bits,
+		  ARM_COUNTERS);
+	/* A later read must not see the old value. */
+	isb();
+}
+
+static __always_inline bool pmu_selected(const struct perf_event *event, u64 bits)
+{
+	return event->hw.config_base == bits;
+}
+
+void pmu_select(struct perf_event *event, u64 bits);
+void pmu_shadow(struct perf_event *event, u64 bits);
+
+static inline void pmu_known_loop(unsigned long n)
+{
+	asm volatile("1: subs %0, %0, #1\nb.ne 1b\nisb" : "+r" (n) : : "cc");
+}
+
+#define PMU_USER_REGS		GENMASK_ULL(PERF_REG_ARM64_PC, 0)
+
+static __always_inline u64 pmu_user_reg(const struct pt_regs *regs, unsigned int n)
+{
+	/* x0 to x30, sp and pc lie in perf's order. */
+	return ((const u64 *)&regs->user_regs)[n];
+}
+
+static __always_inline u64 pmu_user_return_address(u64 saved)
+{
+	return ptrauth_strip_user_insn_pac(saved);
+}
+
+static inline bool pmu_user_is_32bit(const struct pt_regs *regs)
+{
+	return compat_user_mode(regs);
+}
+
+#endif

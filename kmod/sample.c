@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A sample, as a PERF_RECORD_SAMPLE. All but the configuring may run in an NMI. */
+#include <linux/sched/task_stack.h>
+#include <linux/stacktrace.h>
+#include <linux/uaccess.h>
+
+#include "ring.h"
+#include "sample.h"
+
+#define WORD_FIELDS	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |	\
+			 PERF_SAMPLE_TIME | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |	\
+			 PERF_SAMPLE_PERIOD)
+#define STACK_FIELDS	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+
+#define DEFAULT_FRAMES	127
+#define KERNEL_FRAMES	64	/* with our own; they are gathered on the stack */
+
+/* Both architectures chain frames like this. */
+struct frame {
+	unsigned long next;
+	unsigned long return_address;
+};
+
+int pfm_sampling_configure(struct pfm_sampling *sampling, const struct pfm_create *arg)
+{
+	u64 type = arg->sample_type;
+	unsigned int words = 1 + hweight64(type & WORD_FIELDS);
+
+	if (type & ~(WORD_FIELDS | PERF_SAMPLE_READ | STACK_FIELDS) || (type && !arg->ring_pages) ||
+	    arg->sample_regs_user & ~PMU_USER_REGS || arg->sample_stack_user % sizeof(u64) ||
+	    !(type & PERF_SAMPLE_REGS_USER) != !arg->sample_regs_user ||
+	    !(type & PERF_SAMPLE_STACK_USER) != !arg->sample_stack_user ||
+	    (!(type & PERF_SAMPLE_CALLCHAIN) && arg->sample_max_stack))
+		return -EINVAL;
+	if (arg->sample_stack_user > PFM_MAX_STACK_COPY || arg->sample_max_stack > PFM_MAX_FRAMES)
+		return -E2BIG;
+
+	sampling->type = type;
+	sampling->user_regs = arg->sample_regs_user;
+	sampling->stack_bytes = arg->sample_stack_user;
+	sampling->max_frames = arg->sample_max_stack ?: DEFAULT_FRAMES;
+	if (type & PERF_SAMPLE_READ)
+		words += 1 + pmu_nr_regs();
+	if (type & PERF_SAMPLE_CALLCHAIN)
+		words += 3 + sampling->max_frames;
+	if (type & PERF_SAMPLE_REGS_USER)
+		words += 1 + hweight64(sampling->user_regs);
+	if (type & PERF_SAMPLE_STACK_USER)
+		words += 2 + sampling->stack_bytes / sizeof(u64);
+	sampling->max_words = words;
+	return 0;
+}
+
+/* NULL in a kernel thread, and during an exec, whose new program may be set-uid. */
+struct pt_regs *pfm_sample_user_regs(void)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+
+	if (current->flags & (PF_KTHREAD | PF_IO_WORKER) || !current->mm || current->in_execve)
+		return NULL;
+	/* An NMI can come before the kernel's entry code has saved them. */
+	return user_mode(regs) && instruction_pointer(regs) < TASK_SIZE_MAX ? regs : NULL;
+}
+
+void pfm_sample_current_ids(struct pfm_context *ctx, u32 *pid, u32 *tid)
+{
+	bool alive = pid_alive(current);
+
+	*pid = alive ? task_tgid_nr_ns(current, ctx->pid_ns) : -1;
+	*tid = alive ? task_pid_nr_ns(current, ctx->pid_ns) : -1;
+}
+
+static unsigned int put_kernel_chain(struct pfm_record *record, struct pt_regs *regs,
+				     unsigned int room)
+{
+	unsigned long frames[KERNEL_FRAMES];
+	unsigned int count = stack_trace_save(frames, ARRAY_SIZE(frames), 0), i = 0, put = 1;
+
+	pfm_record_put(record, PERF_CONTEXT_KERNEL);
+	pfm_record_put(record, instruction_pointer(regs));
+	while (i < count && frames[i++] != instruction_pointer(regs))
+		;
+	for (; i < count && put < room; put++)
+		pfm_record_put(record, frames[i++]);
+	return put;
+}
+
+static __always_inline void put_user_chain(struct pfm_record *record, struct pt_regs *regs,
+					   unsigned int room)
+{
+	struct frame __user *at = (struct frame __user *)frame_pointer(regs);
+	struct frame frame;
+
+	pfm_record_put(record, PERF_CONTEXT_USER);
+	pfm_record_put(record, instruction_pointer(regs));
+	/* Only this call knows whether an NMI may touch user memory just now. */
+	if (pmu_user_is_32bit(regs) || copy_from_user_nofault(&frame, at, sizeof(frame)))
+		return;
+
+	pagefault_disable();
+	while (--room) {
+		pfm_record_put(record, pmu_user_return_address(frame.return_address));
+		/* Callers lie higher up, which also ends any cycle. */
+		if (frame.next <= (unsigned long)at || frame.next % sizeof(long))
+			break;
+		at = (struct frame __user *)frame.next;
+		if (!user_read_access_begin(at, sizeof(*at)))
+			break;
+		unsafe_get_user(frame.next, &at->next, fault);
+		unsafe_get_user(frame.return_address, &at->return_address, fault);
+		user_read_access_end();
+	}
+	pagefault_enable();
+	return;
+fault:
+	user_read_access_end();
+	pagefault_enable();
+}
+
+static __always_inline void put_chain(struct pfm_record *record, struct pt_regs *regs,
+				      struct pt_regs *user, unsigned int room)
+{
+	u64 *count = pfm_record_next(record);
+	u64 start = record->at;
+
+	if (!user_mode(regs))
+		room -= put_kernel_chain(record, regs, room);
+	if (user && room)
+		put_user_chain(record, user, room);
+	*count = record->at - start;
+}
+
+static __always_inline void put_user_regs(struct pfm_record *record, struct pt_regs *user, u64 mask)
+{
+	unsigned int n;
+
+	if (!user) {
+		pfm_record_put(record, PERF_SAMPLE_REGS_ABI_NONE);
+		return;
+	}
+	pfm_record_put(record, pmu_user_is_32bit(user) ? PERF_SAMPLE_REGS_ABI_32 :
+							 PERF_SAMPLE_REGS_ABI_64);
+	pfm_for_each_bit(n, mask)
+		pfm_record_put(record, pmu_user_reg(user, n));
+}
+
+/* In pieces that end with a page, so that a fault costs only what lies beyond it. */
+static __always_inline void put_user_stack(struct pfm_record *record, struct pt_regs *user,
+					   unsigned long size)
+{
+	unsigned long from, to, piece, done;
+
+	pfm_record_put(record, user ? size : 0);
+	if (!user)
+		return;
+	for (done = 0; done < size; done += piece) {
+		from = user_stack_pointer(user) + done;
+		to = (record->at * sizeof(u64) + done) & (record->mask * sizeof(u64) + 7);
+		piece = min(size - done, PAGE_SIZE - max(offset_in_page(from), offset_in_page(to)));
+		if (copy_from_user_nofault((void *)record->data + to, (void __user *)from, piece))
+			break;
+	}
+	record->at += size / sizeof(u64);
+	pfm_record_put(record, done);
+}
+
+static noinline u64 put_stack_fields(struct pfm_record record, const struct pfm_sampling *sampling,
+				     struct pt_regs *regs)
+{
+	struct pt_regs *user = user_mode(regs) ? regs : pfm_sample_user_regs();
+
+	if (sampling->type & PERF_SAMPLE_CALLCHAIN)
+		put_chain(&record, regs, user, sampling->max_frames);
+	if (sampling->type & PERF_SAMPLE_REGS_USER)
+		put_user_regs(&record, user, sampling->user_regs);
+	if (sampling->type & PERF_SAMPLE_STACK_USER)
+		put_user_stack(&record, user, sampling->stack_bytes);
+	return record.at;
+}
+
+/*
+ * Record that @pmd, which showed @value before it was reloaded, overflowed at
+ * @regs after @events. Returns false if there was no room.
+ */
+bool pfm_sample_record(struct pfm_cpu *cpu, struct pfm_target *target, unsigned int pmd,
+		       u64 value, u64 events, struct pt_regs *regs)
+{
+	struct pfm_context *ctx = target->ctx;
+	const struct pfm_counter *counters;
+	u64 type = ctx->sampling.type, *count;
+	struct pfm_record record;
+	unsigned long other, n = 0;
+	u32 pid, tid;
+
+	if (!pfm_record_begin(&record, ctx, cpu, ctx->sampling.max_words))
+		return false;
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		pfm_record_put(&record, target->set->regs[pmd].event_id);
+	if (type & PERF_SAMPLE_IP)
+		pfm_record_put(&record, instruction_pointer(regs));
+	if (type & PERF_SAMPLE_TID) {
+		pfm_sample_ids(target, &pid, &tid);
+		pfm_record_put_pair(&record, pid, tid);
+	}
+	if (type & PERF_SAMPLE_TIME)
+		pfm_record_put(&record, ktime_get_mono_fast_ns());
+	if (type & PERF_SAMPLE_STREAM_ID)
+		pfm_record_put(&record, (u32)target->set->id << 16 | pmd);
+	if (type & PERF_SAMPLE_CPU)
+		pfm_record_put_pair(&record, cpu->id, 0);
+	if (type & PERF_SAMPLE_PERIOD)
+		pfm_record_put(&record, events);
+	if (type & PERF_SAMPLE_READ) {
+		counters = target->state->counters;
+		count = pfm_record_next(&record);
+		pfm_for_each_bit(other, READ_ONCE(target->set->regs[pmd].smpl_pmds)) {
+			pfm_record_put(&record, other == pmd ? value :
+				       counters[other].count - counters[other].wrap);
+			n++;
+		}
+		*count = n;
+	}
+	if (type & STACK_FIELDS)
+		record.at = put_stack_fields(record, &ctx->sampling, regs);
+	pfm_record_end(&record, ctx, PERF_RECORD_SAMPLE,
+		       user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
+	return true;
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Pausing and resuming a target, and reaching it from a command. */
+#include "overflow.h"
+#include "place.h"
+#include "resident.h"
+#include "switch.h"
+#include "thread.h"
+
+static void note_gap(struct pfm_target *target, unsigned int gap)
+{
+	if (~atomic_read(&target->ctx->gaps) & gap)
+		atomic_or(gap, &target->ctx->gaps);
+}
+
+/* A slot is stopped: for a moment, or because perf has evicted it. */
+void pfm_target_slot_stands(struct pfm_cpu *cpu, struct pfm_target *target, struct pfm_slot *slot)
+{
+	if (pfm_slot_placed(slot->event))
+		return;
+	target->state->counters[slot->pmd].missed +=
+		min(pmu_clock() - target->since, pfm_lease_lost_for(slot->event, slot->epoch));
+	note_gap(target, PFM_GAP_BUSY);
+	cpu->stamp = 0;
+}
+
+static void fold_starved(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	u64 now = pmu_clock();
+	/* A sleep may reset the clock under the thread that asked for it. */
+	u64 elapsed = max_t(s64, now - target->since, 0);
+
+	target->since = now;
+	/* A thread that waits in the kernel misses no events of user mode. */
+	if (target->held_back && !(target->set->levels & PFM_LEVEL_KERNEL)) {
+		target->time += elapsed;
+		target->state->active += elapsed;
+	} else {
+		target->uncounted += elapsed;
+		note_gap(target, cpu->gap);
+	}
+}
+
+void pfm_target_fold(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	if (likely(target->activity == PFM_COUNTING))
+		pfm_fold(cpu, target);
+	else if (target->activity == PFM_STARVED)
+		fold_starved(cpu, target);
+}
+
+bool pfm_target_pause_rarely(struct pfm_cpu *cpu, struct pfm_target *target, struct pt_regs *regs)
+{
+	unsigned int slot;
+
+	pfm_target_fold(cpu, target);
+	if (target->activity != PFM_COUNTING) {
+		target->activity = PFM_PAUSED;
+		return false;
+	}
+	pfm_for_each_bit(slot, target->slots)
+		if (target->state->armed & BIT(cpu->slots[slot].pmd))
+			pfm_overflow_disarm(&cpu->slots[slot]);
+	pfm_release_slots(cpu, target);
+	return pfm_overflow_settle(cpu, target, regs);
+}
+
+/*
+ * Take a target off the counters. Overflows whose interrupt has not come are
+ * dealt with now, as if it had come at @regs, so a paused target has none
+ * pending. Returns whether one of them switched sets.
+ */
+bool pfm_target_pause(struct pfm_cpu *cpu, struct pfm_target *target, struct pt_regs *regs)
+{
+	if (target->activity == PFM_PAUSED || pfm_pause_plainly(cpu, target))
+		return false;
+	return pfm_target_pause_rarely(cpu, target, regs);
+}
+
+void pfm_target_arm(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	unsigned int slot;
+
+	pfm_for_each_bit(slot, target->slots)
+		if (target->state->armed & BIT(cpu->slots[slot].pmd))
+			pfm_overflow_arm(cpu, target, &cpu->slots[slot]);
+}
+
+void pfm_target_resume_rarely(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	if (pfm_place(cpu, target->set) && pfm_snapshot(cpu, cpu->stamp_slots)) {
+		pfm_take_slots(cpu, target, cpu->stamp_slots, pmu_clock());
+		return;
+	}
+	cpu->stamp = 0;
+	target->activity = PFM_STARVED;
+	target->since = pmu_clock();
+	if (target->link && !target->held_back && !pfm_lease_refused())
+		target->held_back = pfm_thread_hold(target->link);
+}
+
+/* Put a paused target on the counters, unless it has a reason not to count. */
+void pfm_target_resume(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	pfm_resume(cpu, target, false);
+}
+
+struct visit {
+	struct pfm_target *target;
+	enum pfm_visit how;
+	pfm_target_fn *fn;
+	void *arg;
+	bool done;
+};
+
+static __always_inline void visit_owned(struct pfm_target *target, enum pfm_visit how,
+					pfm_target_fn *fn, void *arg)
+{
+	struct pfm_cpu *cpu = pfm_cpu_enter();
+
+	if (how == PFM_VISIT_READ) {
+		pfm_target_fold(cpu, target);
+		if (unlikely(pfm_overflow_pending(target->state)))
+			how = PFM_VISIT_CHANGE;
+	}
+	if (how != PFM_VISIT_READ)
+		pfm_target_pause(cpu, target, NULL);
+	fn(cpu, target, arg);
+	if (how == PFM_VISIT_CHANGE)
+		pfm_target_resume(cpu, target);
+	pfm_cpu_exit(cpu);
+}
+
+static void try_visit(void *arg)
+{
+	struct visit *visit = arg;
+	struct pfm_target *target = visit->target;
+
+	if (READ_ONCE(target->owner) == smp_processor_id()) {
+		visit_owned(target, visit->how, visit->fn, visit->arg);
+	} else if (cmpxchg_acquire(&target->owner, PFM_OWNER_NONE, PFM_OWNER_BORROWED) ==
+		   PFM_OWNER_NONE) {
+		if (unlikely(target->parked))
+			pfm_resident_fold_parked(target);
+		visit->fn(NULL, target, visit->arg);
+		/* Pairs with the cmpxchg_acquire() of the next owner or borrower. */
+		smp_store_release(&target->owner, PFM_OWNER_NONE);
+	} else {
+		return;
+	}
+	visit->done = true;
+}
+
+static noinline void visit_elsewhere(struct pfm_target *target, enum pfm_visit how,
+				     pfm_target_fn *fn, void *arg)
+{
+	struct visit visit = { target, how, fn, arg };
+	int owner;
+
+	do {
+		owner = READ_ONCE(target->owner);
+		if (owner >= 0) {
+			smp_call_function_single(owner, try_visit, &visit, true);
+		} else {
+			local_irq_disable();
+			try_visit(&visit);
+			local_irq_enable();
+		}
+	} while (!visit.done);
+}
+
+/* Call @fn with the target to itself, wherever that is. Interrupts are on. */
+void pfm_target_visit(struct pfm_target *target, enum pfm_visit how, pfm_target_fn *fn, void *arg)
+{
+	local_irq_disable();
+	if (likely(READ_ONCE(target->owner) == smp_processor_id())) {
+		visit_owned(target, how, fn, arg);
+		local_irq_enable();
+		return;
+	}
+	local_irq_enable();
+	visit_elsewhere(target, how, fn, arg);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A link ties a target to a thread, as one of the thread's preempt notifiers.
+ * It may outlive the target, since only some moments are safe for unlinking.
+ */
+#ifndef PFM_THREAD_H
+#define PFM_THREAD_H
+
+#include <linux/preempt.h>
+
+#include "context.h"
+
+/*
+ * It exists only while it is linked, or its work is queued or running. Its task
+ * cannot finish exiting in any of those cases, so it needs no reference to that.
+ */
+struct pfm_link {
+	struct preempt_notifier notifier;
+	struct pfm_target *target;	/* NULL once the target has let go */
+	struct task_struct *task;
+	struct callback_head work;
+	unsigned long queued;		/* bit 0 */
+	bool working;
+	bool linked;
+	struct list_head unsettled;
+};
+
+extern struct preempt_ops pfm_link_ops;
+
+static __always_inline struct pfm_link *pfm_link_of(struct preempt_notifier *notifier)
+{
+	return notifier->ops == &pfm_link_ops ? container_of(notifier, struct pfm_link, notifier) :
+						NULL;
+}
+
+/* The caller has pfm_follow_get(), or a link of its own. */
+struct pfm_link *pfm_link_new(struct task_struct *task, gfp_t gfp);
+void pfm_link_free(struct pfm_link *link);
+
+void pfm_thread_identify(struct pfm_target *target);
+void pfm_thread_link_newborn(struct pfm_link *link, struct pfm_target *target);
+void pfm_thread_link(struct pfm_link *link, struct pfm_target *target);
+pfm_target_fn pfm_thread_release;
+void pfm_thread_drop(struct pfm_link *link);
+bool pfm_thread_hold(struct pfm_link *link);
+bool pfm_threads_settle(void);
+struct pfm_demand pfm_thread_demand(const struct pfm_context *except);
+
+#endif

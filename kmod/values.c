@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading PMDs, by itself or as part of a stop. */
+#include "load.h"
+#include "values.h"
+#include "vector.h"
+
+struct reading {
+	const struct pfm_set *set;
+	unsigned long pmd;
+	u64 value;
+	u64 last_reset;
+};
+
+struct readings {
+	struct reading *all;
+	u32 count;
+};
+
+static void gather(struct pfm_cpu *cpu, struct pfm_target *target, void *arg)
+{
+	const struct readings *readings = arg;
+	const struct pfm_counter *counter;
+	struct reading *reading;
+
+	for (reading = readings->all; reading < readings->all + readings->count; reading++) {
+		counter = &pfm_state_of(target, reading->set)->counters[reading->pmd];
+		if (target->role == PFM_ROLE_FIRST) {
+			reading->value = counter->count - counter->wrap;
+			reading->last_reset = counter->last_reset;
+		} else if (!(reading->set->periods & BIT(reading->pmd))) {
+			reading->value += counter->count - counter->wrap;
+		}
+	}
+}
+
+static int look_up(struct pfm_context *ctx, const struct pfm_vector *vector, struct reading *all)
+{
+	union {
+		u32 word;
+		struct pfm_reg_id id;
+	} name;
+	u32 i;
+
+	for (i = 0; i < vector->count; i++) {
+		if (get_user(name.word, (u32 __user *)pfm_vector_entry(vector, i)))
+			return -EFAULT;
+		all[i].set = pfm_readable(ctx, name.id);
+		all[i].pmd = name.id.reg_num;
+		if (!all[i].set)
+			return -EINVAL;
+	}
+	return 0;
+}
+
+static int put_values(const struct pfm_vector *vector, const struct reading *all)
+{
+	struct pfm_value __user *entry;
+	u32 i;
+
+	for (i = 0; i < vector->count; i++) {
+		entry = pfm_vector_entry(vector, i);
+		if (__put_user(all[i].value, &entry->reg_value) ||
+		    __put_user(all[i].last_reset, &entry->reg_last_reset_val))
+			return -EFAULT;
+	}
+	return 0;
+}
+
+/* @first, if there is one, runs once nothing but a fault can go wrong. */
+static int read_after(struct pfm_context *ctx, struct pfm_vector *vector,
+		      void (*first)(struct pfm_context *ctx))
+{
+	/* Clearing it, as some kernels would, costs a tenth of the call. */
+	struct reading few[PFM_MAX_PMDS] __uninitialized;
+	struct readings readings = { few, vector->count };
+	struct pfm_target *target;
+	int err;
+
+	if (!access_ok(pfm_vector_entry(vector, 0), (size_t)vector->count * vector->entry_size))
+		return -EFAULT;
+	if (vector->count > ARRAY_SIZE(few))
+		readings.all = kvmalloc_array(vector->count, sizeof(*few), GFP_KERNEL_ACCOUNT);
+	if (!readings.all)
+		return -ENOMEM;
+	err = look_up(ctx, vector, readings.all);
+	if (!err) {
+		if (first)
+			first(ctx);
+		pfm_for_each_target(target, ctx)
+			pfm_target_visit(target, PFM_VISIT_READ, gather, &readings);
+		err = put_values(vector, readings.all);
+	}
+	if (readings.all != few)
+		kvfree(readings.all);
+	vector->status = pfm_context_status(ctx);
+	return err;
+}
+
+int pfm_values_read(struct pfm_context *ctx, struct pfm_vector *vector)
+{
+	return pfm_vector_check(vector, sizeof(struct pfm_value), 0) ?:
+	       read_after(ctx, vector, NULL);
+}
+
+int pfm_values_stop(struct pfm_context *ctx, struct pfm_vector *vector)
+{
+	void (*stop)(struct pfm_context *ctx) =
+		vector->flags & PFM_STOP_UNLOAD ? pfm_unload : pfm_stop;
+	int err = pfm_vector_check(vector, sizeof(struct pfm_value), PFM_STOP_UNLOAD);
+
+	if (err || !pfm_loaded(ctx))
+		return err ?: -EINVAL;
+	if (vector->count)
+		return read_after(ctx, vector, stop);
+	stop(ctx);
+	vector->status = pfm_context_status(ctx);
+	return 0;
+}
