@@ -94,21 +94,19 @@ FIXTURE_VARIANT(model) {
 	const char *lacks;
 };
 
-#define MODEL(pmu, group) FIXTURE_VARIANT_ADD(model, pmu) { .name = #pmu, .lacks = group }
-
 #ifdef __x86_64__
-MODEL(skx, "");
-MODEL(clx, "");
-MODEL(icx, "");
-MODEL(spr, "");
-MODEL(amd64_fam17h_zen2, "");
-MODEL(amd64_fam19h_zen3, "");
-MODEL(amd64_fam19h_zen4, "");
+FIXTURE_VARIANT_ADD(model, skx) { "skx", "" };
+FIXTURE_VARIANT_ADD(model, clx) { "clx", "" };
+FIXTURE_VARIANT_ADD(model, icx) { "icx", "" };
+FIXTURE_VARIANT_ADD(model, spr) { "spr", "" };
+FIXTURE_VARIANT_ADD(model, amd64_fam17h_zen2) { "amd64_fam17h_zen2", "" };
+FIXTURE_VARIANT_ADD(model, amd64_fam19h_zen3) { "amd64_fam19h_zen3", "" };
+FIXTURE_VARIANT_ADD(model, amd64_fam19h_zen4) { "amd64_fam19h_zen4", "" };
 #else
-MODEL(arm_n1, "flops");
-MODEL(arm_n2, "");
-MODEL(arm_v1, "flops");
-MODEL(arm_v2, "");
+FIXTURE_VARIANT_ADD(model, arm_n1) { "arm_n1", "flops" };
+FIXTURE_VARIANT_ADD(model, arm_n2) { "arm_n2", "" };
+FIXTURE_VARIANT_ADD(model, arm_v1) { "arm_v1", "flops" };
+FIXTURE_VARIANT_ADD(model, arm_v2) { "arm_v2", "" };
 #endif
 
 /* perf's generic cache names resolve anywhere, and would hide a model that is left out. */

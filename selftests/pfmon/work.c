@@ -8,20 +8,20 @@
 #include "effort.h"
 
 /* Triggers aim at these, so each must stay a function of its own. */
-#define TARGET static __attribute__((noipa))
+#define __target __attribute__((noipa))
 
-TARGET void first(uint64_t size)
+static __target void first(uint64_t size)
 {
 	effort(size);
 }
 
-TARGET void second(uint64_t size)
+static __target void second(uint64_t size)
 {
 	effort(size);
 }
 
 /* The work is done on the way back, after the inner calls have returned. */
-TARGET void recursive(uint64_t size, int depth)
+static __target void recursive(uint64_t size, int depth)
 {
 	if (depth > 1)
 		recursive(size, depth - 1);

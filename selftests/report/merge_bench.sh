@@ -8,8 +8,7 @@ import json, os, shutil, subprocess, time
 
 RANKS = 10000
 template = json.load(open("version-1.json"))
-estimate = dict(value=1234567890, raw=308641972, coverage=0.25, low=1234000000, high=1235000000,
-                running_ns=250000000, enabled_ns=1000000000)
+estimate = [1234567890, 308641972, 1234000000, 1235000000, 250000000, 1000000000]
 
 for threads, events, count in (8, 4, 1234567890), (64, 8, 1234567890), (8, 24, estimate):
     run = os.environ["TMPDIR"] + "/run"

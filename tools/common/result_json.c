@@ -101,18 +101,26 @@ static json_t *metrics_to_json(const struct result *result, const struct metrics
 	return array;
 }
 
+static json_t *brief_count_to_json(const struct count *count)
+{
+	bool bounded = count->counted && count->bounded;
+
+	if (count_is_exact(count))
+		return json_integer_if(true, count->value);
+	return json_pack("[oooooo]", json_integer_if(count->counted, count->value),
+			 json_integer_if(count->counted, count->raw),
+			 json_integer_if(bounded, count->low), json_integer_if(bounded, count->high),
+			 json_integer_if(true, count->running_ns),
+			 json_integer_if(true, count->enabled_ns));
+}
+
 static json_t *counts_to_json(const struct result *result, const struct count *counts, bool brief)
 {
 	json_t *array = json_array();
 
-	for (size_t i = 0; i < result->nr_events; i++) {
-		const char *name = brief ? NULL : result->events[i].name;
-
-		if (brief && count_is_exact(&counts[i]))
-			json_array_append_new(array, json_integer_if(true, counts[i].value));
-		else
-			json_array_append_new(array, count_to_json(name, &counts[i]));
-	}
+	for (size_t i = 0; i < result->nr_events; i++)
+		json_array_append_new(array, brief ? brief_count_to_json(&counts[i]) :
+				      count_to_json(result->events[i].name, &counts[i]));
 	return array;
 }
 

@@ -82,23 +82,35 @@ static const json_t *get_array(struct loader *loader, const json_t *object, cons
 	return value;
 }
 
+/* An object, an array of its fields in this order, or an exact count's bare value. */
 static struct count load_count(struct loader *loader, const json_t *json)
 {
-	const json_t *value = json_object_get(json, "value");
+	enum { VALUE, RAW, LOW, HIGH, RUNNING, ENABLED, NR_FIELDS };
+	static const char *const keys[NR_FIELDS] = {
+		"value", "raw", "low", "high", "running_ns", "enabled_ns",
+	};
+	uint64_t numbers[NR_FIELDS];
+	bool known[NR_FIELDS];
 
-	if (!json_is_object(json))
+	if (!json_is_object(json) && !json_is_array(json))
 		return count_exact(to_number(loader, json, "events"));
-	require(loader, value, "value");
+	for (int i = 0; i < NR_FIELDS; i++) {
+		const json_t *field = json_is_array(json) ? json_array_get(json, i) :
+							    json_object_get(json, keys[i]);
+
+		require(loader, field, keys[i]);
+		known[i] = !absent(field);
+		numbers[i] = known[i] ? to_number(loader, field, keys[i]) : 0;
+	}
 	return (struct count) {
-		.counted = !absent(value),
-		.bounded = !absent(json_object_get(json, "low")) &&
-			   !absent(json_object_get(json, "high")),
-		.value = get_number(loader, json, "value"),
-		.raw = get_number(loader, json, "raw"),
-		.low = get_number(loader, json, "low"),
-		.high = get_number(loader, json, "high"),
-		.running_ns = get_number(loader, json, "running_ns"),
-		.enabled_ns = get_number(loader, json, "enabled_ns"),
+		.counted = known[VALUE],
+		.bounded = known[LOW] && known[HIGH],
+		.value = numbers[VALUE],
+		.raw = numbers[RAW],
+		.low = numbers[LOW],
+		.high = numbers[HIGH],
+		.running_ns = numbers[RUNNING],
+		.enabled_ns = numbers[ENABLED],
 		.spread = json_number_value(json_object_get(json, "spread")),
 	};
 }

@@ -152,9 +152,12 @@ char *text_trim(char *text)
 
 json_t *text_json(const char *text)
 {
-	json_t *string = text ? json_string(text) : json_null();
+	json_t *string;
 	char *valid;
 
+	if (!text)
+		return json_null();
+	string = json_string(text);
 	if (string)
 		return string;
 	valid = escape(text, false);

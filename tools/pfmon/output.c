@@ -126,7 +126,7 @@ static int save_rank(const struct result *rank, void *data)
 }
 
 /* A claim that could not be written stays, so that the report names this rank. */
-static bool save(struct job *job)
+static bool save_result(struct job *job)
 {
 	int failure;
 
@@ -168,7 +168,7 @@ static void print_warnings(const struct job *job, bool beside_results)
 bool output_result(struct job *job)
 {
 	const struct options *options = &job->options;
-	bool saved = !options->save || save(job), written = true;
+	bool saved = !options->save || save_result(job), written = true;
 	bool speaks = wants_printing(job) || job->place.rank == 0 || !saved;
 
 	if (outfile) {

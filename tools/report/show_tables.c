@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
-#include <string.h>
 
 #include "cells.h"
 #include "show.h"
@@ -109,8 +108,8 @@ static void print_columns(const struct merge *merge, const struct view *view, si
 	char alignment[2 * COLUMNS + 2] = "l";
 	struct table *table;
 
-	for (size_t i = 0; i < end - first; i++)
-		memcpy(alignment + 1 + 2 * i, "rl", 2);
+	for (size_t i = 1; i <= 2 * (end - first); i++)
+		alignment[i] = i % 2 ? 'r' : 'l';
 	table = table_new(alignment);
 	cell_empty(table);
 	for (size_t i = first; i < end; i++) {
