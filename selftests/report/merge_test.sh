@@ -31,8 +31,9 @@ launch()
 
 	shift 2
 	for units; do
-		rank "$launcher" "$job" $((number++)) $# pfmon --save="$run" -e "$EVENT,task-clock" \
+		rank "$launcher" "$job" $number $# pfmon --save="$run" -e "$EVENT,task-clock" \
 			-m "units=$EVENT/$U" -- $work 'do' "$U" thread $(((units - 1) * U)) 2>/dev/null &
+		number=$((number + 1))
 	done
 	wait
 }

@@ -89,6 +89,13 @@ void result_free(struct result *result)
 	memset(result, 0, sizeof(*result));
 }
 
+char *row_thread_name(const struct row *row)
+{
+	if (!row->tid)
+		return xstrdup("unattributed");
+	return xasprintf("%s-%d", row->name ?: "thread", row->tid);
+}
+
 uint64_t row_elapsed(const struct result *result, enum row_kind kind, const struct row *row)
 {
 	if (kind == ROW_INTERVAL)

@@ -39,7 +39,7 @@ enum row_kind {
 
 /* A part of the total. Both arrays have an element for each event. */
 struct row {
-	int pid, tid;		/* threads and regions */
+	int pid, tid;		/* threads and regions; 0 for threads not told apart */
 	int cpu;		/* CPUs */
 	char *name;		/* the thread's, or the region's; may be NULL */
 	uint64_t calls;		/* regions */
@@ -90,6 +90,8 @@ __printf(2, 3) void result_warn(struct result *result, const char *format, ...);
 void result_drop_rows(struct result *result, enum row_kind kind);
 void result_free(struct result *result);
 
+/* "NAME-TID", as perf has it, on the heap. */
+char *row_thread_name(const struct row *row);
 /* The time that a metric of this row divides by, or 0 if it has none. */
 uint64_t row_elapsed(const struct result *result, enum row_kind kind, const struct row *row);
 

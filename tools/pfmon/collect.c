@@ -40,11 +40,38 @@ void collect_totals(struct result *result, const struct selection *selection, st
 	free(read);
 }
 
+static void explain_unattributed(const struct walk *walk, const struct pfmon_part *part)
+{
+	for (size_t i = 0; i < walk->selection->nr; i++) {
+		const struct event *event = &walk->result->events[walk->selection->event[i]];
+
+		if (!part->counts[i].raw || event->per_host)
+			continue;
+		if (part->counts[i].source == PFMON_SOURCE_PERF)
+			result_warn(walk->result, "perf does not tell threads apart here, so its events are only in the totals");
+		else
+			result_warn(walk->result, "there were too many threads to tell all of them apart");
+	}
+}
+
+static bool counts_any(const struct pfmon_part *part, size_t nr_events)
+{
+	for (size_t i = 0; i < nr_events; i++)
+		if (part->counts[i].flags & PFMON_COUNTED || part->counts[i].enabled_ns)
+			return true;
+	return false;
+}
+
 static int add_part(const struct pfmon_part *part, void *data)
 {
 	const struct walk *walk = data;
-	struct row *row = result_add_row(walk->result, part->cpu < 0 ? ROW_THREAD : ROW_CPU);
+	struct row *row;
 
+	if (part->cpu < 0 && !counts_any(part, walk->selection->nr))
+		return 0;
+	if (part->cpu < 0 && !part->tid)
+		explain_unattributed(walk, part);
+	row = result_add_row(walk->result, part->cpu < 0 ? ROW_THREAD : ROW_CPU);
 	row->cpu = part->cpu;
 	row->pid = part->pid;
 	row->tid = part->tid;

@@ -34,8 +34,9 @@ static void check_target(const struct options *o)
 		  "--trigger-code-repeat needs both a start and a stop address");
 	refuse_if(o->delay_ns && (o->trigger_start || o->dont_start),
 		  "--trigger-start-delay is one way to start; leave out the start address and --dont-start");
-	refuse_if(o->regions && (options_start_later(o) || o->trigger_stop || o->interval_ns),
-		  "under --regions the markers say what is counted; leave out triggers, delays and intervals");
+	refuse_if(o->regions && (options_start_later(o) || o->trigger_stop || o->interval_ns ||
+				 o->no_follow || o->mux_trace),
+		  "under --regions the markers do the counting; leave out triggers, delays, intervals, --no-follow and --mux-trace");
 }
 
 static void check_reruns(const struct options *o)
@@ -97,7 +98,7 @@ void options_settle(struct options *o)
 	monitor->pid = o->system_wide ? 0 : o->attach ?: getpid();
 	if (!o->system_wide && !o->no_follow)
 		monitor->flags |= PFMON_INHERIT;
-	if (!o->system_wide && (o->per_thread || (o->save && !options_rerun(o))))
+	if (!o->system_wide && !o->regions && (o->per_thread || (o->save && !options_rerun(o))))
 		monitor->flags |= PFMON_PER_THREAD;
 	if (o->lists_are_sets && !monitor->mux_policy)
 		monitor->mux_policy = "round-robin";

@@ -131,7 +131,7 @@ static bool save_result(struct job *job)
 	int failure;
 
 	claimed = false;
-	if (ranks_found()) {
+	if (ranks_found(&job->result)) {
 		saved_abandon(saved_path);
 		failure = ranks_each(&job->result, save_rank, job);
 	} else {

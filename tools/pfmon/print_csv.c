@@ -35,7 +35,7 @@ static void put_start(const struct line *line)
 	} else if (line->kind == ROW_CPU) {
 		fprintf(line->out, "CPU%d%s", row->cpu, line->separator);
 	} else if (line->kind == ROW_THREAD) {
-		thread = xasprintf("%s-%d", row->name ?: "thread", row->tid);
+		thread = row_thread_name(row);
 		put_text(line, thread);
 		free(thread);
 	}

@@ -72,7 +72,7 @@ static void add_event(struct table *table, const struct job *job, const struct r
 		table_cell(table, STYLE_PLAIN, "%.2f%%", 100 * count->spread / (double)count->value);
 	else
 		cell_empty(table);
-	table_cell(table, STYLE_FAINT, "%s", total ? event->source : "");
+	table_cell(table, STYLE_FAINT, "%s", total || row->exclusive ? event->source : "");
 }
 
 static void add_metric(struct table *table, const struct metric *metric,
@@ -116,7 +116,7 @@ static char *describe_row(enum row_kind kind, const struct row *row)
 		return xasprintf("CPU%d", row->cpu);
 	if (kind == ROW_REGION)
 		return xasprintf("%s (%d)", row->name, row->tid);
-	return xasprintf("%s-%d", row->name ?: "", row->tid);
+	return row_thread_name(row);
 }
 
 static void print_rows(const struct job *job, enum row_kind kind, const char *where, FILE *out)
@@ -165,11 +165,20 @@ static void print_title(const struct job *job, FILE *out)
 	free(target);
 }
 
+static void print_totals(const struct job *job, FILE *out)
+{
+	struct table *table = new_table("");
+
+	add_row(table, job, &(struct row) { .counts = job->result.totals }, "",
+		job->result.elapsed_ns);
+	table_print(table, out);
+	fputc('\n', out);
+}
+
 void print_table(const struct job *job, FILE *out)
 {
 	const struct options *options = &job->options;
 	const struct result *result = &job->result;
-	struct table *table = new_table("");
 
 	print_title(job, out);
 	if (options->per_thread)
@@ -177,9 +186,8 @@ void print_table(const struct job *job, FILE *out)
 	if (options->per_cpu)
 		print_rows(job, ROW_CPU, "CPU", out);
 	print_rows(job, ROW_REGION, "region (thread)", out);
-	add_row(table, job, &(struct row) { .counts = result->totals }, "", result->elapsed_ns);
-	table_print(table, out);
-	fputc('\n', out);
+	if (!options->regions)
+		print_totals(job, out);
 	if (options->show_time)
 		fprintf(out, "  real %.6f s, user %.6f s, system %.6f s\n\n",
 			seconds(result->elapsed_ns), seconds(result->user_ns),

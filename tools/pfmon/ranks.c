@@ -93,8 +93,15 @@ void ranks_record(const struct pfmon_record *record)
 		remember(record->pid, &place);
 }
 
-bool ranks_found(void)
+bool ranks_found(struct result *whole)
 {
+	const struct rows *threads = &whole->rows[ROW_THREAD];
+
+	/* Rows are in order of pid, and the unattributed one has 0. */
+	if (nr_ranks && threads->nr && !threads->row[0].tid) {
+		result_warn(whole, "so the job is saved as a whole; to have its ranks, put pfmon after the launcher");
+		return false;
+	}
 	return nr_ranks > 0;
 }
 

@@ -15,6 +15,7 @@ void ranks_record(const struct pfmon_record *record);
  */
 int ranks_each(const struct result *whole, int (*visit)(const struct result *rank, void *data),
 	       void *data);
-bool ranks_found(void);
+/* Whether there were ranks, and all of @whole's counts can be shared out among them. */
+bool ranks_found(struct result *whole);
 
 #endif

@@ -15,6 +15,7 @@
 #include "info.h"
 #include "output.h"
 #include "ranks.h"
+#include "regions.h"
 #include "session.h"
 #include "trace.h"
 #include "trigger.h"
@@ -206,19 +207,37 @@ static void pin_command(const struct session *session)
 	free(cpus);
 }
 
+/* The markers need the counters, so pfmon checks the events and does not attach. */
+static void prepare_regions(struct job *job)
+{
+	struct selection selection;
+
+	selection_plan(&selection, job, 0, ALL_SETS);
+	if (selection.nr < job->result.nr_events)
+		die("an event that counts the whole host has no regions; leave it out");
+	if (job->options.verbose)
+		info_print_plan(selection.monitor, stderr);
+	regions_prepare(job->events, &job->options.monitor, selection.monitor);
+	selection_close(&selection);
+}
+
 static void prepare(struct session *session)
 {
 	struct job *job = session->job;
 	const struct options *options = &job->options;
 	struct pfmon *monitor;
 
+	if (options->regions)
+		prepare_regions(job);
 	if (options->command)
 		child_fork(&session->child, options->command, session->input,
 			   options->no_command_output);
-	selection_plan(&session->selection, job, session->child.pid, session->set);
+	if (!options->regions)
+		selection_plan(&session->selection, job, session->child.pid, session->set);
 	monitor = session->selection.monitor;
 	if (monitor && options->verbose)
 		info_print_plan(monitor, stderr);
+	fflush(stderr);
 	if (monitor && pfmon_attach(monitor))
 		die("%s", pfmon_error());
 	if (monitor && options->mux_trace)
@@ -279,6 +298,8 @@ static void collect(struct session *session)
 	if (options->monitor.flags & PFMON_PER_THREAD ||
 	    (options->system_wide && (options->per_cpu || options->save) && !options_rerun(options)))
 		collect_parts(result, &session->selection);
+	if (options->regions)
+		regions_collect(result);
 	for (size_t i = 0; i < result->nr_events; i++)
 		counted |= result->totals[i].counted;
 	if (!counted && options_start_later(options))

@@ -115,7 +115,7 @@ static enum report_format counts_format(const char *name)
 static void require_view(const struct merge *merge, enum view_kind by)
 {
 	static const char *const remedies[NR_VIEW_KINDS] = {
-		[VIEW_THREAD] = "they are not kept under --system-wide, --exact or --repeat",
+		[VIEW_THREAD] = "they need the module, and are not kept under --system-wide, --regions, --exact or --repeat",
 		[VIEW_CPU] = "measure with pfmon --system-wide",
 		[VIEW_REGION] = "measure with pfmon --regions",
 	};

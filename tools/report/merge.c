@@ -120,11 +120,15 @@ static void add_to_host(struct merger *m)
 		host->elapsed_ns = m->file.elapsed_ns;
 }
 
-static char *thread_label(const struct merger *m, const char *name, int tid)
+static char *thread_label(const struct merger *m, const struct row *row)
 {
+	char *thread = row_thread_name(row), *label;
+
 	if (m->file.rank == NO_RANK)
-		return xasprintf("%s-%d", name ?: "thread", tid);
-	return xasprintf("rank %d %s-%d", m->rank, name ?: "thread", tid);
+		return thread;
+	label = xasprintf("rank %d %s", m->rank, thread);
+	free(thread);
+	return label;
 }
 
 static size_t max_kept(const struct request *request, enum view_kind kind)
@@ -146,7 +150,7 @@ static void add_region(struct merger *m, const struct row *row)
 			.max_kept = max_kept(m->request, VIEW_REGION),
 		};
 	region = &merge->regions[index];
-	set_member(m, row->counts, thread_label(m, NULL, row->tid));
+	set_member(m, row->counts, thread_label(m, &(struct row) { .tid = row->tid }));
 	add_member(m, region);
 	region->calls += row->calls;
 	for (size_t i = 0; i < m->file.nr_events; i++)
@@ -160,7 +164,10 @@ static void add_rows(struct merger *m)
 	for (size_t i = 0; i < rows[ROW_THREAD].nr; i++) {
 		const struct row *row = &rows[ROW_THREAD].row[i];
 
-		set_member(m, row->counts, thread_label(m, row->name, row->tid));
+		/* Many threads in one row would pass for an imbalance. */
+		if (!row->tid)
+			continue;
+		set_member(m, row->counts, thread_label(m, row));
 		add_member(m, &m->merge->views[VIEW_THREAD]);
 	}
 	for (size_t i = 0; i < rows[ROW_CPU].nr; i++) {
