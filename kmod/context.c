@@ -13,6 +13,7 @@
 #include "ring.h"
 #include "sample.h"
 #include "sets.h"
+#include "slices.h"
 
 #define CREATE_FLAGS	(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE | PFM_FL_OVFL_NO_MSG |	\
 			 PFM_FL_INHERIT | PFM_FL_PER_THREAD | PFM_FL_TRACE_SLICES)
@@ -33,7 +34,8 @@ static void init_target(struct pfm_context *ctx, struct pfm_target *target, enum
 
 static size_t target_size(const struct pfm_context *ctx)
 {
-	return sizeof(struct pfm_target) + ctx->nr_sets * pfm_set_state_size();
+	return ALIGN(sizeof(struct pfm_target) + ctx->nr_sets * pfm_set_state_size(),
+		     __alignof__(struct pfm_slices)) + ctx->mux.slices_size;
 }
 
 struct pfm_context *pfm_context_create(const struct pfm_create *arg)
@@ -95,6 +97,7 @@ void pfm_context_destroy(struct pfm_context *ctx)
 	mutex_unlock(&ctx->mutex);
 
 	irq_work_sync(&ctx->delivery);
+	module_put(ctx->mux.owner);
 	pfm_sets_destroy(ctx);
 	pfm_rings_destroy(ctx);
 	put_cred(ctx->creator);
@@ -108,8 +111,11 @@ struct pfm_target *pfm_context_new_target(struct pfm_context *ctx, gfp_t gfp)
 {
 	struct pfm_target *target = kzalloc(target_size(ctx), gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 
-	if (target)
-		init_target(ctx, target, PFM_ROLE_OTHER);
+	if (!target)
+		return NULL;
+	init_target(ctx, target, PFM_ROLE_OTHER);
+	if (ctx->mux.slices_size)
+		target->slices = (void *)target + target_size(ctx) - ctx->mux.slices_size;
 	return target;
 }
 
@@ -166,6 +172,7 @@ static void fold_into_rest(struct pfm_context *ctx, struct pfm_target *target)
 		add_state(pfm_state_of(&ctx->rest, set), pfm_state_of(target, set),
 			  set->pmcs | set->pmds);
 	}
+	pfm_slices_fold_into_rest(target);
 	ctx->rest.time += target->time;
 	ctx->rest.uncounted += target->uncounted;
 	list_del(&target->node);
@@ -185,7 +192,10 @@ static void retire(struct pfm_context *ctx, struct pfm_target *target)
 		fold_into_rest(ctx, target);
 }
 
-/* The caller holds the mutex of an unloaded context, so nobody else is about. */
+/*
+ * Be rid of all whose layout depends on the sets or the policy. The caller holds
+ * the mutex of an unloaded context, so nobody else is about.
+ */
 void pfm_context_fold_kept(struct pfm_context *ctx)
 {
 	struct pfm_target *target, *next;
@@ -195,6 +205,7 @@ void pfm_context_fold_kept(struct pfm_context *ctx)
 		cond_resched();
 	}
 	ctx->kept_bytes = 0;
+	pfm_slices_discard(ctx);
 }
 
 /* One target fewer. If that was the last, and nobody is unloading, the context ends. */
@@ -218,6 +229,7 @@ void pfm_context_depart(struct pfm_cpu *cpu, struct pfm_target *target)
 {
 	struct pfm_context *ctx = target->ctx;
 
+	pfm_slices_cut(cpu, target);
 	target->idle = PFM_IDLE_STOPPED;
 	target->attached = false;
 	spin_lock(&ctx->lock);

@@ -17,6 +17,7 @@
 #include <linux/refcount.h>
 #include <linux/wait.h>
 
+#include "policy/schedule.h"
 #include "target.h"
 
 /*
@@ -64,6 +65,18 @@ struct pfm_sampling {
 	struct pfm_ring **rings;	/* NULL without a sample buffer */
 };
 
+/* Fixed while the context is loaded, but for the sums, which are @rest's. */
+struct pfm_mux {
+	struct pfm_plan plan;		/* without a policy, the sets' flags rule */
+	struct module *owner;		/* of the policy */
+	u64 loads;
+	bool has_sums;
+	u32 slices_size;		/* of each target's struct pfm_slices */
+	u32 logs_at;
+	u32 log_size;
+	struct pfm_sums *rest_sums;	/* by set, then by PMD */
+};
+
 enum pfm_run {
 	PFM_RUN_STOPPED,
 	PFM_RUN_STARTED,
@@ -80,6 +93,7 @@ struct pfm_context {
 	struct pfm_demand beneath;	/* of other contexts on its threads */
 	struct pfm_claim claim;
 	struct pfm_sampling sampling;
+	struct pfm_mux mux;
 
 	const struct cred *creator;
 	unsigned int rights;		/* the creator's, PFM_INFO_MAY_* */

@@ -6,6 +6,7 @@
 
 #include "device.h"
 #include "load.h"
+#include "mux.h"
 #include "notify.h"
 #include "permission.h"
 #include "registers.h"
@@ -124,6 +125,11 @@ static int do_read_results(struct file *file, struct pfm_context *ctx, union arg
 	return pfm_results_read(ctx, &arg->results);
 }
 
+static int do_set_policy(struct file *file, struct pfm_context *ctx, union argument *arg)
+{
+	return pfm_mux_choose(ctx, &arg->policy);
+}
+
 static int do_load(struct file *file, struct pfm_context *ctx, union argument *arg)
 {
 	return pfm_load(ctx, &arg->load);
@@ -177,6 +183,7 @@ static const struct command {
 	COMMAND(CREATE_SETS, do_create_sets, pfm_vector, NEEDS_CONTEXT),
 	COMMAND(GETINFO_SETS, do_getinfo_sets, pfm_vector, NEEDS_CONTEXT),
 	COMMAND(DELETE_SETS, do_delete_sets, pfm_vector, NEEDS_CONTEXT),
+	COMMAND(SET_POLICY, do_set_policy, pfm_policy_choice, NEEDS_CONTEXT),
 	COMMAND(READ_RESULTS, do_read_results, pfm_results, NEEDS_CONTEXT | RETURNS_ALL),
 };
 

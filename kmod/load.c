@@ -9,6 +9,7 @@
 #include "permission.h"
 #include "resident.h"
 #include "sets.h"
+#include "slices.h"
 #include "thread.h"
 
 static void start_target(struct pfm_cpu *cpu, struct pfm_target *target, void *set)
@@ -16,7 +17,7 @@ static void start_target(struct pfm_cpu *cpu, struct pfm_target *target, void *s
 	if (!target->attached)
 		return;
 	if (set && set != target->set)
-		pfm_mux_enter(target, set);
+		pfm_mux_jump(cpu, target, set);
 	target->idle &= ~PFM_IDLE_STOPPED;
 }
 
@@ -111,7 +112,7 @@ static int finish_load(struct pfm_context *ctx)
 static void enter_first_set(struct pfm_cpu *cpu, struct pfm_target *target, void *set)
 {
 	if (target->attached)
-		pfm_mux_enter(target, set);
+		pfm_mux_load(target, set);
 }
 
 int pfm_load(struct pfm_context *ctx, const struct pfm_load *arg)
@@ -123,7 +124,7 @@ int pfm_load(struct pfm_context *ctx, const struct pfm_load *arg)
 		return -EINVAL;
 	if (pfm_loaded(ctx))
 		return -EBUSY;
-	err = pfm_may_load(ctx);
+	err = pfm_may_load(ctx) ?: pfm_slices_prepare(ctx);
 	if (err)
 		return err;
 

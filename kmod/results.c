@@ -3,6 +3,7 @@
 #include "load.h"
 #include "registers.h"
 #include "results.h"
+#include "slices.h"
 #include "values.h"
 #include "vector.h"
 
@@ -57,6 +58,7 @@ static void gather_row(struct pfm_cpu *cpu, struct pfm_target *target, void *arg
 			.lost = counter->lost,
 			.throttled = counter->throttled,
 		};
+		pfm_slices_add_sums(&column->result.sums, target, column->set, column->pmd);
 	}
 }
 
@@ -74,6 +76,8 @@ static void add_to_total(struct table *table)
 		column->total.sampled += column->result.sampled;
 		column->total.lost += column->result.lost;
 		column->total.throttled += column->result.throttled;
+		if (column->result.sums.edge_time)
+			pfm_sums_add(&column->total.sums, &column->result.sums);
 	}
 }
 

@@ -47,6 +47,9 @@ int pfm_sampling_configure(struct pfm_sampling *sampling, const struct pfm_creat
 		words += 1 + hweight64(sampling->user_regs);
 	if (type & PERF_SAMPLE_STACK_USER)
 		words += 2 + sampling->stack_bytes / sizeof(u64);
+	if (arg->flags & PFM_FL_TRACE_SLICES)
+		words = max_t(u32, words,
+			      sizeof(struct pfm_slice_record) / sizeof(u64) + pmu_nr_regs());
 	sampling->max_words = words;
 	return 0;
 }

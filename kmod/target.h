@@ -53,7 +53,7 @@ struct pfm_set_state {
 	struct pfm_counter counters[];
 };
 
-/* One of role PFM_ROLE_OTHER is followed by a struct pfm_set_state for each set. */
+/* One of role PFM_ROLE_OTHER is followed by a struct pfm_set_state for each set, then @slices. */
 struct pfm_target {
 	int owner;
 	u8 idle;
@@ -70,6 +70,7 @@ struct pfm_target {
 	struct pfm_context *ctx;
 	struct pfm_link *link;		/* to its thread */
 
+	struct pfm_slices *slices;	/* see slices.h; usually NULL */
 	u64 uncounted;
 	bool held_back;			/* it will not reach user mode before a repair */
 	bool duplicate;			/* its thread had a target already */

@@ -340,7 +340,7 @@ struct pfm_policy_choice {
  * @cpu: where it ended
  * @set: the set's id
  * @nr_deltas: the number of PMDs that the set uses
- * @start: the thread's or the CPU's time_enabled when the slice began
+ * @start: how long the thread or CPU had counted when the slice began
  * @length: nanoseconds of that time. A record that found no room shows as a
  *	hole between one slice's end and the next one's start.
  * @deltas: what each PMD counted in the slice, in the order of their numbers

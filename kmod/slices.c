@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+
+#include "ring.h"
+#include "slices.h"
+
+int __pfm_slices_prepare(struct pfm_context *ctx)
+{
+	struct pfm_target *first = &ctx->first;
+	struct pfm_mux *mux = &ctx->mux;
+	size_t size, rest_size = 0;
+	struct pfm_set *set;
+	unsigned int i, pmd;
+
+	mux->logs_at = sizeof(struct pfm_slices);
+	if (mux->plan.policy)
+		mux->logs_at += pfm_plan_state_size(&mux->plan, ctx->nr_sets);
+	mux->log_size = sizeof(struct pfm_set_log) + pmu_nr_regs() * sizeof(struct pfm_event_log);
+	size = mux->logs_at + (size_t)ctx->nr_sets * mux->log_size;
+	if (ctx->flags & PFM_FL_INHERIT)
+		rest_size = (size_t)ctx->nr_sets * pmu_nr_regs() * sizeof(struct pfm_sums);
+
+	first->slices = kvzalloc(size + rest_size, GFP_KERNEL_ACCOUNT);
+	if (!first->slices)
+		return -ENOMEM;
+	mux->slices_size = size;
+	mux->rest_sums = (void *)first->slices + size;
+	/* Sums that left out earlier loads would give an interval that means nothing. */
+	mux->has_sums = mux->plan.policy && ctx->nr_sets > 1 && !first->time && !ctx->rest.time;
+
+	first->slices->start = first->time;
+	for (i = 0; i < ctx->nr_sets; i++) {
+		set = ctx->sets[i];
+		pfm_for_each_bit(pmd, set->pmcs | set->pmds)
+			pfm_log_of(first, set)->events[pmd].seen =
+				pfm_state_of(first, set)->counters[pmd].count;
+	}
+	return 0;
+}
+
+void pfm_slices_discard(struct pfm_context *ctx)
+{
+	if (!ctx->first.slices)
+		return;
+	kvfree(ctx->first.slices);
+	ctx->first.slices = NULL;
+	ctx->mux.slices_size = 0;
+	ctx->mux.has_sums = false;
+	ctx->mux.loads = 0;
+}
+
+void pfm_slice_record(struct pfm_cpu *cpu, struct pfm_target *target,
+		      const struct pfm_slice *slice)
+{
+	struct pfm_context *ctx = target->ctx;
+	bool on_cpu = ctx->flags & PFM_FL_SYSTEM_WIDE;
+	struct pfm_record record;
+	u16 *quarters;
+	u32 i;
+
+	if (!pfm_record_begin(&record, ctx, cpu, ctx->sampling.max_words))
+		return;
+	pfm_record_put_pair(&record, on_cpu ? -1 : target->pid, on_cpu ? -1 : target->tid);
+	pfm_record_put(&record, ktime_get_mono_fast_ns());
+	quarters = (u16 *)pfm_record_next(&record);
+	*(u32 *)quarters = on_cpu ? target->cpu : cpu->id;
+	quarters[2] = target->set->id;
+	quarters[3] = slice->nr_counts;
+	pfm_record_put(&record, slice->start);
+	pfm_record_put(&record, slice->length);
+	for (i = 0; i < slice->nr_counts; i++)
+		pfm_record_put(&record, slice->counts[i]);
+	pfm_record_end(&record, ctx, PFM_RECORD_SLICE, 0);
+}
+
+void __pfm_slices_cut(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	u64 counts[PFM_MAX_PMDS] __uninitialized;
+	struct pfm_slice slice;
+	/* A borrower writes to this CPU's ring, and must keep its samples out meanwhile. */
+	struct pfm_cpu *here = cpu ?: pfm_cpu_enter();
+
+	pfm_slice_end(here, target, &slice, counts);
+	if (!cpu)
+		pfm_cpu_exit(here);
+}
+
+static struct pfm_sums *rest_sums_of(const struct pfm_context *ctx, const struct pfm_set *set)
+{
+	return &ctx->mux.rest_sums[set->index * pmu_nr_regs()];
+}
+
+void pfm_slices_add_sums(struct pfm_sums *sums, const struct pfm_target *target,
+			 const struct pfm_set *set, unsigned int pmd)
+{
+	struct pfm_event_history event;
+	struct pfm_set_history history;
+	const struct pfm_set_log *log;
+	struct pfm_gap gap;
+	u64 start;
+
+	if (!target->ctx->mux.has_sums)
+		return;
+	if (target->role == PFM_ROLE_REST) {
+		pfm_sums_add(sums, &rest_sums_of(target->ctx, set)[pmd]);
+		return;
+	}
+	log = pfm_log_of(target, set);
+	history = log->history;
+	event = log->events[pmd].history;
+	/* A copy takes in the unfinished slice, so that reading does not cut it short. */
+	start = target->slices->start;
+	if (set == target->set && target->time != start) {
+		gap = pfm_set_history_add(&history, start, target->time - start);
+		pfm_event_history_add(&event, &gap,
+				      target->state->counters[pmd].count - log->events[pmd].seen);
+	}
+	pfm_sums_add_history(sums, &history, &event, target->time);
+}
+
+void pfm_slices_fold_into_rest(const struct pfm_target *target)
+{
+	const struct pfm_context *ctx = target->ctx;
+	const struct pfm_set_log *log;
+	const struct pfm_set *set;
+	unsigned int i, pmd;
+
+	if (!ctx->mux.has_sums)
+		return;
+	for (i = 0; i < ctx->nr_sets; i++) {
+		set = ctx->sets[i];
+		log = pfm_log_of(target, set);
+		if (!log->history.last_length)
+			continue;
+		pfm_for_each_bit(pmd, set->pmcs | set->pmds)
+			pfm_sums_add_history(&rest_sums_of(ctx, set)[pmd], &log->history,
+					     &log->events[pmd].history, target->time);
+	}
+}

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What is kept of a target's slices: the sums behind each estimate, and the
+ * records of a trace. Only contexts that multiplex under a policy, or that
+ * trace, have any of it.
+ */
+#ifndef PFM_SLICES_H
+#define PFM_SLICES_H
+
+#include "context.h"
+#include "policy/sums.h"
+
+struct pfm_event_log {
+	struct pfm_event_history history;
+	u64 seen;		/* the PMD's count when its last slice ended */
+};
+
+struct pfm_set_log {
+	struct pfm_set_history history;
+	struct pfm_event_log events[];	/* by PMD */
+};
+
+/* After the policy's state, at pfm_mux.logs_at, comes a struct pfm_set_log for each set. */
+struct pfm_slices {
+	struct pfm_schedule schedule;
+	u64 start;		/* of the slice under way, in the target's time */
+	char policy_state[] __aligned(16);
+};
+
+static __always_inline struct pfm_set_log *pfm_log_of(const struct pfm_target *target,
+						      const struct pfm_set *set)
+{
+	const struct pfm_mux *mux = &target->ctx->mux;
+
+	return (void *)target->slices + mux->logs_at + (size_t)set->index * mux->log_size;
+}
+
+void pfm_slice_record(struct pfm_cpu *cpu, struct pfm_target *target,
+		      const struct pfm_slice *slice);
+
+/*
+ * End the slice of a paused target that has slices, and describe it in @slice and
+ * @counts. Returns false, having done nothing, if it has taken no time yet.
+ */
+static __always_inline bool pfm_slice_end(struct pfm_cpu *cpu, struct pfm_target *target,
+					  struct pfm_slice *slice, u64 counts[PFM_MAX_PMDS])
+{
+	const struct pfm_counter *counters = target->state->counters;
+	const struct pfm_set *set = target->set;
+	struct pfm_set_log *log = pfm_log_of(target, set);
+	u64 start = target->slices->start, length = target->time - start, *next = counts;
+	struct pfm_event_log *event;
+	struct pfm_gap gap;
+	unsigned long pmd;
+	u64 count;
+
+	if (unlikely(!length))
+		return false;
+	target->slices->start = target->time;
+	gap = pfm_set_history_add(&log->history, start, length);
+	pfm_for_each_bit(pmd, READ_ONCE(set->pmcs) | READ_ONCE(set->pmds)) {
+		event = &log->events[pmd];
+		count = counters[pmd].count - event->seen;
+		event->seen += count;
+		pfm_event_history_add(&event->history, &gap, count);
+		*next++ = count;
+	}
+	*slice = (struct pfm_slice){ set->index, next - counts, start, length, counts };
+	if (unlikely(target->ctx->flags & PFM_FL_TRACE_SLICES))
+		pfm_slice_record(cpu, target, slice);
+	return true;
+}
+
+void __pfm_slices_cut(struct pfm_cpu *cpu, struct pfm_target *target);
+
+/* End a paused target's slice, without a word to the policy. */
+static __always_inline void pfm_slices_cut(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	if (unlikely(target->slices))
+		__pfm_slices_cut(cpu, target);
+}
+
+int __pfm_slices_prepare(struct pfm_context *ctx);
+
+/* Before a load. Afterwards each new target needs pfm_mux.slices_size bytes. */
+static __always_inline int pfm_slices_prepare(struct pfm_context *ctx)
+{
+	if (ctx->flags & PFM_FL_TRACE_SLICES || (ctx->mux.plan.policy && ctx->nr_sets > 1))
+		return ctx->first.slices ? 0 : __pfm_slices_prepare(ctx);
+	return 0;
+}
+
+/* The sets or the policy are about to change, and only @first and @rest are left. */
+void pfm_slices_discard(struct pfm_context *ctx);
+
+/* The caller holds @target, whose values are current. */
+void pfm_slices_add_sums(struct pfm_sums *sums, const struct pfm_target *target,
+			 const struct pfm_set *set, unsigned int pmd);
+/* @target has departed. The caller holds the context's lock, or is alone with it. */
+void pfm_slices_fold_into_rest(const struct pfm_target *target);
+
+#endif
