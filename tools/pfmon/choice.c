@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "choice.h"
+#include "sample.h"
 
 /* Few enough to share one set beside the watchdog, so that the default is exact. */
 static const char *const default_core_events[] = {
@@ -74,6 +75,10 @@ static void add_available(struct job *job, const char *const *names, size_t nr)
 /* Each of perf's events adds to the cost of every fork, so they are the second choice. */
 static void choose_defaults(struct job *job)
 {
+	if (sample_wanted()) {
+		job->events = xstrdup(is_event("cycles", job) ? "cycles" : "cpu-clock");
+		return;
+	}
 	add_available(job, default_core_events, ARRAY_SIZE(default_core_events));
 	if (job->events)
 		return;

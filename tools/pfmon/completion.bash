@@ -5,7 +5,9 @@
 _pfmon_options()
 {
 	if [[ $1 == *pfmon-report ]]; then
-		echo --by= --diff --format= --help --metric= --rank= --version
+		echo --by= --diff --format= --help --metric= --rank= --version \
+			--counts --event= --html= --min-share= --smpl-cum-threshold= \
+			--smpl-show-top= --source-path= --thread= --top= --view=
 		return
 	fi
 	echo --aggregate-results --append --attach-task= --check-events-only --cpu-list= \
@@ -16,7 +18,11 @@ _pfmon_options()
 		--regions --repeat= --save= --session-timeout= --show-events --show-time \
 		--switch-timeout= --system-wide --trigger-code-repeat \
 		--trigger-code-start-address= --trigger-code-stop-address= --trigger-start-delay= \
-		--user-level --verbose --version --with-header
+		--user-level --verbose --version --with-header \
+		--call-graph= --long-smpl-periods= --overflow-block --reset-non-smpl-periods \
+		--resolve-addresses --sample --short-smpl-periods= --smpl-cum-threshold= \
+		--smpl-entries= --smpl-outfile= --smpl-per-function --smpl-periods-random= \
+		--smpl-show-top=
 }
 
 # _pfmon_values PROGRAM OPTION: fails where bash's own file names serve best.
@@ -27,8 +33,10 @@ _pfmon_values()
 	-m | --metric) echo branch cache flops ipc memory tlb ;;
 	-p | --attach-task) (cd /proc && echo [0-9]*) ;;
 	--mux-policy) echo jitter rate-of-change round-robin shuffle variance ;;
-	--by) echo rank host thread cpu region ;;
-	--format) echo table csv json ;;
+	--by) echo rank host thread cpu region object file function inline loop line ;;
+	--format) echo table csv json folded perf ;;
+	--view) echo flat top-down bottom-up source ;;
+	--call-graph) echo fp dwarf ;;
 	*) return 1 ;;
 	esac
 }

@@ -11,6 +11,7 @@
 #include "output.h"
 #include "ranks.h"
 #include "rerun.h"
+#include "sample.h"
 #include "session.h"
 
 static void describe_job(struct job *job)
@@ -89,6 +90,7 @@ int main(int argc, char **argv)
 
 	options_parse(options, argc, argv);
 	options_settle(options);
+	sample_settle(options);
 	job.place = launcher_place(environ);
 	switch (options->action) {
 	case ACTION_MEASURE:

@@ -9,6 +9,7 @@
 #include "../mux/policy_option.h"
 #include "event_file.h"
 #include "options.h"
+#include "sample.h"
 
 #define MAX_REPEAT 1000000
 
@@ -43,7 +44,7 @@ enum {
 };
 
 /* The '+' leaves the options after the command's name to the command. */
-static const char short_options[] = "+ac:e:hi:Ikl::L::m:o:p:r:t:uvVx:";
+static const char short_options[] = "+ac:e:hi:Ikl::L::m:o:p:r:t:uvVx:" SAMPLE_SHORT_OPTIONS;
 
 static const struct option long_options[] = {
 	{ "aggregate-results", no_argument, NULL, OPT_ACCEPTED },
@@ -92,6 +93,7 @@ static const struct option long_options[] = {
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "version", no_argument, NULL, 'V' },
 	{ "with-header", no_argument, NULL, OPT_WITH_HEADER },
+	SAMPLE_LONG_OPTIONS,
 	{}
 };
 
@@ -319,6 +321,7 @@ void options_parse(struct options *options, int argc, char **argv)
 		if (!take_event_option(options, id, optarg) &&
 		    !take_target_option(options, id, optarg) &&
 		    !take_output_option(options, id, optarg) &&
+		    !sample_option(id, optarg) &&
 		    !take_information_option(options, id, optarg))
 			die("see pfmon --help; pfmon(1) lists the original pfmon's options that are left out");
 	if (optind < argc)

@@ -10,6 +10,7 @@
 #include "print.h"
 #include "ranks.h"
 #include "result_json.h"
+#include "sample.h"
 #include "saved.h"
 #include "table.h"
 
@@ -103,6 +104,7 @@ static void print_result(const struct job *job, FILE *out)
 		print_csv(job, out);
 	} else {
 		print_table(job, out);
+		sample_print(out);
 	}
 }
 
@@ -112,7 +114,7 @@ static int save_file(const struct job *job, const struct result *result, const c
 	int failure = saved_write(path, document);
 
 	json_decref(document);
-	return failure;
+	return failure ?: sample_save(path, result == &job->result ? NULL : result);
 }
 
 static int save_rank(const struct result *rank, void *data)
@@ -184,6 +186,7 @@ bool output_result(struct job *job)
 	}
 	if (!saved || !written)
 		print_result(job, begin(job));
+	written &= sample_print_apart(job, options->save && saved);
 	if (speaks)
 		print_warnings(job, !options->outfile || !saved || !written);
 	if (speaks && options->save && saved && options->format == FORMAT_TABLE)

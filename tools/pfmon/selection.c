@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "choice.h"
+#include "sample.h"
 #include "selection.h"
 
 static struct pfmon *plan_all(struct job *job, const struct pfmon_options *settings)
@@ -18,6 +19,7 @@ static struct pfmon *plan_all(struct job *job, const struct pfmon_options *setti
 		if (options->priv_levels[i] &&
 		    pfmon_set_levels(monitor, i, options->priv_levels[i]))
 			die("%s", pfmon_error());
+	sample_set_periods(monitor, NULL);
 	job->nr_sets = pfmon_plan(monitor);
 	if (job->nr_sets < 0)
 		die("%s", pfmon_error());
@@ -107,6 +109,7 @@ static void plan_part(struct selection *selection, const struct job *job,
 			     pfmon_set_levels(selection->monitor, i, levels)))
 				die("%s", pfmon_error());
 		}
+		sample_set_periods(selection->monitor, selection->event);
 		if (pfmon_plan(selection->monitor) < 0)
 			die("%s", pfmon_error());
 	}

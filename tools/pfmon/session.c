@@ -16,6 +16,7 @@
 #include "output.h"
 #include "ranks.h"
 #include "regions.h"
+#include "sample.h"
 #include "session.h"
 #include "trace.h"
 #include "trigger.h"
@@ -62,6 +63,7 @@ static void set_counting(void *data, bool on)
 
 static int take_record(const struct pfmon_record *record, void *data)
 {
+	sample_record(record);
 	ranks_record(record);
 	trace_record(record);
 	return 0;
@@ -242,6 +244,8 @@ static void prepare(struct session *session)
 		die("%s", pfmon_error());
 	if (monitor && options->mux_trace)
 		trace_open(launcher_own_file(&job->place, options->mux_trace), monitor);
+	if (monitor)
+		sample_begin(job, &session->selection);
 	if (monitor && options->pin_command)
 		pin_command(session);
 	if (options_triggers(options))
@@ -295,6 +299,7 @@ static void collect(struct session *session)
 	if (options->interval_ns)
 		end_interval(session, session->ended_at);
 	collect_totals(result, &session->selection, result->totals);
+	sample_end(job, &session->selection);
 	if (options->monitor.flags & PFMON_PER_THREAD ||
 	    (options->system_wide && (options->per_cpu || options->save) && !options_rerun(options)))
 		collect_parts(result, &session->selection);

@@ -6,10 +6,12 @@
 #include <string.h>
 #include <strings.h>
 
+#include "profile.h"
 #include "show.h"
 
 enum {
 	OPT_BY = 0x100,
+	OPT_COUNTS,
 	OPT_DIFF,
 	OPT_FORMAT,
 	OPT_RANK,
@@ -18,19 +20,21 @@ enum {
 struct arguments {
 	struct request request;
 	const char *format;
-	bool diff;
+	bool counts, diff;
 	char **runs;
 	size_t nr_runs;
 };
 
 static const struct option long_options[] = {
 	{ "by", required_argument, NULL, OPT_BY },
+	{ "counts", no_argument, NULL, OPT_COUNTS },
 	{ "diff", no_argument, NULL, OPT_DIFF },
 	{ "format", required_argument, NULL, OPT_FORMAT },
 	{ "help", no_argument, NULL, 'h' },
 	{ "metric", required_argument, NULL, 'm' },
 	{ "rank", required_argument, NULL, OPT_RANK },
 	{ "version", no_argument, NULL, 'V' },
+	PROFILE_LONG_OPTIONS,
 	{}
 };
 
@@ -40,6 +44,8 @@ static const char *const help[] = {
 	"  pfmon-report --format=csv run        event,total,min,mean,max,imbalance",
 	"  pfmon-report -m 'cpi=cycles/instructions' run",
 	"  pfmon-report --diff before after",
+	"  pfmon-report --by=loop run           the hot loops of pfmon --sample --save=run",
+	"  pfmon-report --html=run.html run     the whole profile, for a browser",
 	"",
 	"Usage: pfmon-report [OPTION]... RUN...",
 	"RUN is a directory of --save (its newest launch is read), a launch in it, or a file.",
@@ -49,6 +55,16 @@ static const char *const help[] = {
 	"  -m, --metric=METRIC   a group's name, or 'name=expression'",
 	"  --format=FORMAT       table, csv or json",
 	"  --diff                compare two runs",
+	"Of a run that was sampled; several runs stand side by side",
+	"  --counts              leave the profile out",
+	"  --view=VIEW           flat, top-down, bottom-up or source",
+	"  --by=LEVEL            object, file, function, inline, loop or line",
+	"  --html=FILE           a page with all of those",
+	"  --format=FORMAT       table, csv, json, folded or perf",
+	"  --event=EVENT         sort by this one, and not by the first",
+	"  --thread=TID          that thread alone",
+	"  --top=N               rows of a flat view (30; 0 is all); --min-share=PERCENT, of others",
+	"  --source-path=DIR     look for sources here first",
 };
 
 static void print_help(void)
@@ -73,9 +89,15 @@ static void take_option(struct arguments *arguments, int id, char *argument)
 
 	switch (id) {
 	case OPT_BY:
+		if (profile_by(argument))
+			break;
 		request->by = index_in(view_names, NR_VIEW_KINDS, argument);
 		if (request->by == NR_VIEW_KINDS)
-			die("--by: '%s' is not rank, host, thread, cpu or region", argument);
+			die("--by: '%s' is not rank, host, thread, cpu or region, %s", argument,
+			    "nor a profile's object, file, function, inline, loop or line");
+		break;
+	case OPT_COUNTS:
+		arguments->counts = true;
 		break;
 	case OPT_DIFF:
 		arguments->diff = true;
@@ -96,7 +118,8 @@ static void take_option(struct arguments *arguments, int id, char *argument)
 		puts("pfmon-report " PFMON_VERSION);
 		exit(0);
 	default:
-		die("see pfmon-report --help");
+		if (!profile_option(id, argument))
+			die("see pfmon-report --help");
 	}
 }
 
@@ -156,6 +179,27 @@ static void report_counts(struct arguments *arguments)
 		merge_free(&merges[i]);
 }
 
+/* A plain report of a sampled run has both parts; in any other, the options choose one. */
+static void report(struct arguments *arguments)
+{
+	const struct request *request = &arguments->request;
+	struct profile_request profile = { arguments->runs, arguments->nr_runs, request->metrics,
+					   request->nr_metrics, request->rank, arguments->format, false };
+	bool counts_only = arguments->counts || arguments->diff || request->by != NR_VIEW_KINDS;
+	bool profile_only = profile_asked_for(arguments->format);
+
+	if (counts_only && profile_only)
+		die("--counts, --diff and --by=rank and its like are for counts; leave out the options for a profile");
+	if (counts_only || (!profile_only && !profile_exists(*arguments->runs))) {
+		report_counts(arguments);
+		return;
+	}
+	profile.after_counts = !profile_only && !arguments->format && arguments->nr_runs == 1;
+	if (profile.after_counts)
+		report_counts(arguments);
+	profile_report(&profile);
+}
+
 int main(int argc, char **argv)
 {
 	static struct arguments arguments = { .request = { .rank = NO_RANK, .by = NR_VIEW_KINDS } };
@@ -168,7 +212,7 @@ int main(int argc, char **argv)
 	arguments.nr_runs = argc - optind;
 	if (!arguments.nr_runs)
 		die("name the directory that pfmon --save was given; see pfmon-report --help");
-	report_counts(&arguments);
+	report(&arguments);
 	if (fflush(stdout) || ferror(stdout))
 		die("cannot write to standard output: %s", strerror(errno));
 	return 0;

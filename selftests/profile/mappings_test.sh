@@ -1,0 +1,75 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Samples get the names of the code that was mapped when they were taken.
+# Runs on: host exact
+
+# shellcheck source=selftests/profile/profile.sh
+. ./profile.sh
+
+# A clock on a busy host is less steady than a guest's counter.
+slack=3
+[ "$SELFTEST_PLACE" != host ] || slack=15
+
+# check_share NAME PERCENT ENDING [OPTION]...
+check_share()
+{
+	check_range "$1" $(($2 - slack)) $(($2 + slack)) "$(folded "${@:4}" run | share_of "$3")"
+}
+
+for kind in static pie fixed; do
+	pfmon "${sampling[@]}" -- "$here/program-$kind" "$rounds" 2>printed
+	check_equal "$kind: the program gets no signal" 0 $?
+	check_match "$kind: samples are counted" '^samples [1-9][0-9]+ lost 0 throttled 0$' \
+		"$(cat printed)"
+	check_range "$kind: pfmon prints the program's share" $((75 - slack)) $((75 + slack)) \
+		"$(awk '/ in_program / { print $3 + 0 }' printed)"
+	check_range "$kind: and the library's" $((25 - slack)) $((25 + slack)) \
+		"$(awk '/ in_library / { print $3 + 0 }' printed)"
+done
+
+record run -- "$here/loader" "$here/libwork.so" $((rounds / 4)) \
+	"$here/libother.so" $((rounds * 3 / 4)) >addresses
+check_equal 'two libraries had one address' 1 "$(sort -u addresses | wc -l)"
+check_share 'the one unloaded first keeps its samples' 25 in_library
+check_share 'and the second has its own' 75 in_another
+
+record run -- sh -c "'$here/program-static' $rounds; exec '$here/loader' '$here/libother.so' $rounds"
+check_share 'after an exec' 50 in_another
+
+record run -- sh -c "for i in 1 2 3 4 5 6 7 8; do '$here/callers-fp' plain $((rounds / 8)) & done; wait"
+check_range 'short-lived children' 65 100 "$(folded run | share_of leaf)"
+
+cp "$here/program-static" doomed
+record run -- sh -c "./doomed $((rounds * 2)) && rm doomed"
+check_match 'a binary deleted during the run' ' in_program ' "$(cat run.log)"
+check_share 'is there for the report too' 75 in_program
+
+cp "$here/libwork.so" rebuilt.so
+record run -- sh -c "'$here/loader' ./rebuilt.so $rounds; rm rebuilt.so
+	cp '$here/libother.so' rebuilt.so; '$here/loader' ./rebuilt.so $rounds" >/dev/null
+check_share 'a library rebuilt during the run: the old one' 47 in_library
+check_share 'and the new one' 47 in_another
+mv run moved
+check_match 'a run can be moved' in_library "$(folded moved)"
+mv moved run
+rm -r run/*/objects
+check_match 'without its copy, a changed build id is said' 'rebuilt.so has changed.*build id' \
+	"$(pfmon-report run)"
+check_share 'and not guessed over' 47 in_another
+check_equal 'so its samples have no name' 0 "$(folded run | grep -c in_library)"
+
+# The same path is another program outside.
+mkdir -p box
+cp "$here/loader" box/solver
+record run -- unshare -m sh -c \
+	"mount -t tmpfs none box && cp '$here/program-static' box/solver && box/solver $((rounds * 4))"
+check_equal 'a binary in a container' in_program "$(hottest run)"
+
+"$here/program-pie" $((rounds * 1000)) &
+until grep -q libwork "/proc/$!/maps"; do sleep 0.01; done
+record run -p $! -t 0.05
+kill -KILL $!
+wait $! 2>/dev/null
+check_match 'a process that was running already' '^in_(program|library)$' "$(hottest run)"
+
+finish

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "combine.h"
+
+void combine_next_run(struct combiner *merge)
+{
+	merge->run_start = merge->all->about.nr_events;
+	free(merge->run_events);
+	merge->run_events = NULL;
+	merge->nr_run_events = 0;
+}
+
+static bool has_event(const struct profile *profile, const char *name)
+{
+	for (size_t i = 0; i < profile->about.nr_events; i++)
+		if (!strcasecmp(profile->about.events[i].name, name))
+			return true;
+	return false;
+}
+
+/* The second event of one name becomes NAME.2, so that a metric can tell them apart. */
+static uint32_t add_event(struct combiner *merge, const struct event *event)
+{
+	char *name = xstrdup(event->name);
+	uint32_t number;
+
+	for (unsigned int use = 2; has_event(merge->all, name); use++) {
+		free(name);
+		name = xasprintf("%s.%u", event->name, use);
+	}
+	number = profile_add_event(merge->all, event, name);
+	*array_push(merge->run_events, merge->nr_run_events) = intern(event->name);
+	free(name);
+	return number;
+}
+
+/* Ranks need not have measured the same events, or in the same order. */
+static uint32_t match_event(struct combiner *merge, const struct profile *part, size_t event)
+{
+	const char *name = part->about.events[event].name;
+	size_t namesakes = 0;
+
+	for (size_t i = 0; i < event; i++)
+		namesakes += !strcasecmp(part->about.events[i].name, name);
+	for (size_t i = 0; i < merge->nr_run_events; i++)
+		if (!strcasecmp(merge->run_events[i], name) && !namesakes--)
+			return merge->run_start + i;
+	return add_event(merge, &part->about.events[event]);
+}
+
+static uint32_t *merge_events(struct combiner *merge, const struct profile *part)
+{
+	uint32_t *events = xcalloc(part->about.nr_events, sizeof(*events));
+
+	for (size_t i = 0; i < part->about.nr_events; i++) {
+		const struct sampling *from = &part->sampling[i];
+		struct sampling *to;
+
+		events[i] = match_event(merge, part, i);
+		to = &merge->all->sampling[events[i]];
+		count_add(&merge->all->about.totals[events[i]], &part->about.totals[i]);
+		to->period = from->period;
+		to->lost += from->lost;
+		to->throttled += from->throttled;
+		to->inexact |= from->inexact;
+		to->seen += from->seen;
+	}
+	return events;
+}
+
+static uint32_t *merge_stacks(struct profile *all, const struct profile *part)
+{
+	uint32_t *objects = xcalloc(part->nr_objects, sizeof(*objects));
+	uint32_t *sites = xcalloc(part->nr_sites, sizeof(*sites));
+	uint32_t *stacks = xcalloc(part->nr_stacks, sizeof(*stacks));
+
+	for (size_t i = 0; i < part->nr_objects; i++) {
+		objects[i] = profile_object(all, &part->objects[i]);
+		if (!all->objects[objects[i]].copy)
+			all->objects[objects[i]] = part->objects[i];
+	}
+	for (size_t i = 0; i < part->nr_sites; i++) {
+		sites[i] = profile_site(all, objects[part->sites[i].object], part->sites[i].offset);
+		if (part->sites[i].name)
+			all->sites[sites[i]].name = part->sites[i].name;
+	}
+	for (size_t i = 1; i < part->nr_stacks; i++)
+		stacks[i] = profile_stack(all, stacks[part->stacks[i].parent],
+					  sites[part->stacks[i].site]);
+	free(objects);
+	free(sites);
+	return stacks;
+}
+
+static void merge_description(struct combiner *merge, const struct profile *part)
+{
+	struct result *all = &merge->all->about;
+	const struct result *about = &part->about;
+	size_t nr_words = 0;
+
+	if (!all->command && about->command) {
+		for (char **word = about->command; *word; word++)
+			*array_push(all->command, nr_words) = xstrdup(*word);
+		*array_push(all->command, nr_words) = NULL;
+	}
+	if (!all->host && about->host)
+		all->host = xstrdup(about->host);
+	if (!all->cpu_model && about->cpu_model)
+		all->cpu_model = xstrdup(about->cpu_model);
+	if (!merge->run_start && about->elapsed_ns > all->elapsed_ns)
+		all->elapsed_ns = about->elapsed_ns;
+	for (size_t i = 0; i < about->nr_warnings; i++)
+		result_warn(all, "%s", about->warnings[i]);
+	profile_copy_metrics(merge->all, about);
+	merge->all->has_callers |= part->has_callers;
+}
+
+/* Its number in the merged profile plus 1. Its values cover the events known by now. */
+static uint32_t add_thread(struct profile *all, const struct thread *from)
+{
+	struct thread *thread = array_push(all->threads, all->nr_threads);
+
+	*thread = *from;
+	thread->nr_values = all->about.nr_events;
+	thread->values = xcalloc(thread->nr_values, sizeof(*thread->values));
+	return all->nr_threads;
+}
+
+void combine_add(struct combiner *merge, const struct profile *part)
+{
+	uint32_t *events = merge_events(merge, part), *stacks = merge_stacks(merge->all, part);
+	uint32_t *threads = xcalloc(part->nr_threads, sizeof(*threads));
+	struct profile *all = merge->all;
+
+	merge_description(merge, part);
+	for (size_t i = 0; i < part->nr_threads; i++)
+		if (!merge->only_tid || part->threads[i].tid == merge->only_tid)
+			threads[i] = add_thread(all, &part->threads[i]);
+	for (size_t i = 0; i < part->nr_tallies; i++) {
+		struct tally tally = part->tallies[i];
+		uint32_t thread = threads[tally.thread];
+
+		if (!thread--)
+			continue;
+		tally.event = events[tally.event];
+		tally.stack = stacks[tally.stack];
+		tally.thread = merge->keep_threads ? thread : 0;
+		all->threads[thread].values[tally.event] += tally.value;
+		all->sampling[tally.event].value += tally.value;
+		all->sampling[tally.event].taken += tally.samples;
+		profile_add(all, tally);
+	}
+	free(events);
+	free(stacks);
+	free(threads);
+}
+
+void combine_finish(struct combiner *merge)
+{
+	struct profile *all = merge->all;
+
+	/* One thread's part of a total is known only from its samples. */
+	for (size_t i = 0; merge->only_tid && i < all->about.nr_events; i++) {
+		all->about.totals[i] = count_exact(all->sampling[i].value);
+		all->about.totals[i].bounded = false;
+		all->sampling[i].seen = all->sampling[i].value;
+	}
+	combine_next_run(merge);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Many profiles as one: ranks are added up, and runs stand side by side. */
+#ifndef PFMON_PROFILE_COMBINE_H
+#define PFMON_PROFILE_COMBINE_H
+
+#include "model.h"
+
+struct combiner {
+	struct profile *all;
+	int only_tid;		/* or 0 */
+	bool keep_threads;	/* otherwise all tallies are thread 0's, and take less room */
+	size_t run_start;	/* the first event of the current run */
+	const char **run_events;	/* the names that its events had in it */
+	size_t nr_run_events;
+};
+
+/* What follows is from another run, whose events are added after those so far. */
+void combine_next_run(struct combiner *merge);
+/* Adds one process's profile. */
+void combine_add(struct combiner *merge, const struct profile *part);
+void combine_finish(struct combiner *merge);
+
+#endif

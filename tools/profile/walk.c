@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: MIT
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "capture.h"
+#include "walk.h"
+
+#define PC_POSITION	CFI_REGISTERS
+#define NO_POSITION	UINT8_MAX
+#define KERNEL_VERSION	UINT32_MAX
+#define NO_STACK	UINT32_MAX
+
+/* perf's number for each DWARF register, then for the pc; and the bits of a code address. */
+#ifdef __aarch64__
+#define perf_register(dwarf)	(dwarf)
+#define ADDRESS_MASK		((1ULL << 48) - 1)	/* above is the pointer's signature */
+#else
+static const uint8_t perf_registers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23,
+					  63, 8 };
+#define perf_register(dwarf)	perf_registers[dwarf]
+#define ADDRESS_MASK		UINT64_MAX
+#endif
+
+/* The registers of one frame. Those that no step has changed are read from the sample. */
+struct machine {
+	const struct pfmon_sample *sample;
+	const uint8_t *position;
+	uint64_t stack_start;
+	uint64_t chain_fp;	/* where the kernel found the next address of its chain */
+	uint64_t changed, lost;
+	uint64_t value[BASE_UNKNOWN + 1];
+};
+
+void walker_init(struct walker *walker, struct profile *profile, enum call_graph call_graph)
+{
+	walker->profile = profile;
+	walker->call_graph = call_graph;
+	walker->cfi.use_debug_frame = call_graph == CALL_GRAPH_DWARF;
+	walker->cut.site = profile_site(profile, profile_label(profile, LABEL_CUT), 0);
+	walker->unknown.site = profile_site(profile, profile_label(profile, LABEL_UNKNOWN), 0);
+	walker->cut.parent = NO_STACK;
+	walker->unknown.parent = NO_STACK;
+}
+
+static struct frame *learn_frame(struct walker *walker, struct frame *frame, uint64_t address,
+				 uint32_t version)
+{
+	struct profile *profile = walker->profile;
+	const struct step *step = NULL;
+	const struct mapping *mapping;
+	uint32_t site;
+
+	if (version == KERNEL_VERSION) {
+		if (!walker->has_kernel)
+			walker->kernel = capture_kernel(profile);
+		walker->has_kernel = true;
+		site = profile_site(profile, walker->kernel, address);
+	} else {
+		mapping = space_find(walker->space, address);
+		if (!mapping)
+			return NULL;
+		site = profile_site(profile, mapping->object,
+				    profile->objects[mapping->object].kind == OBJECT_FILE ?
+				    address - mapping->start + mapping->offset : 0);
+		if (walker->call_graph != CALL_GRAPH_NONE)
+			step = cfi_step(&walker->cfi, profile, site);
+	}
+	*frame = (struct frame){ address, version, site, NO_STACK, NO_STACK, step };
+	return frame;
+}
+
+/* NULL if there is no code at @address. */
+static inline struct frame *find_frame(struct walker *walker, uint64_t address, uint32_t version)
+{
+	struct frame *frame = &walker->recent[(address ^ address >> 12) % RECENT_FRAMES];
+
+	if (frame->address == address && frame->version == version)
+		return frame;
+	return learn_frame(walker, frame, address, version);
+}
+
+static inline void add_frame(struct walker *walker, struct frame *frame)
+{
+	walker->frames[walker->nr_frames] = frame;
+	walker->sites[walker->nr_frames++] = frame->site;
+}
+
+static void add_cut(struct walker *walker)
+{
+	if (!walker->nr_frames)
+		add_frame(walker, &walker->unknown);
+	else if (walker->frames[walker->nr_frames - 1] != &walker->cut)
+		add_frame(walker, &walker->cut);
+}
+
+static inline struct frame *add_user_frame(struct walker *walker, uint64_t address)
+{
+	struct frame *frame = NULL;
+
+	if (walker->nr_frames < MAX_FRAMES)
+		frame = find_frame(walker, address & ADDRESS_MASK, walker->space->version);
+	if (frame)
+		add_frame(walker, frame);
+	else
+		add_cut(walker);
+	return frame;
+}
+
+static inline bool read_register(const struct machine *m, unsigned int number, uint64_t *value)
+{
+	if (m->changed >> number & 1) {
+		*value = m->value[number];
+		return !(m->lost >> number & 1);
+	}
+	if (m->position[number] == NO_POSITION)
+		return false;
+	*value = m->sample->regs[m->position[number]];
+	return true;
+}
+
+static inline void set_register(struct machine *m, unsigned int number, uint64_t value, bool known)
+{
+	m->value[number] = value;
+	m->changed |= 1ULL << number;
+	m->lost = (m->lost & ~(1ULL << number)) | (uint64_t)!known << number;
+}
+
+static inline bool apply_rule(const struct machine *m, const struct rule *rule, uint64_t *value)
+{
+	uint64_t into;
+
+	if (!read_register(m, rule->base, value))
+		return false;
+	*value += rule->offset;
+	if (!rule->load)
+		return true;
+	/* Below the stack pointer: an epilogue has popped it, which x86's tables do not say. */
+	if (*value < m->stack_start && rule->target < CFI_REGISTERS)
+		return read_register(m, rule->target, value);
+	into = *value - m->stack_start;
+	if (into >= m->sample->stack_size || m->sample->stack_size - into < sizeof(*value))
+		return false;
+	memcpy(value, (const char *)m->sample->stack + into, sizeof(*value));
+	return true;
+}
+
+static bool machine_init(struct machine *m, struct walker *walker,
+			 const struct pfmon_sample *sample)
+{
+	uint64_t mask = sample->regs_mask;
+
+	if (!mask)
+		return false;
+	for (unsigned int i = 0; mask != walker->regs_mask && i <= CFI_REGISTERS; i++) {
+		uint64_t bit = 1ULL << perf_register(i);
+
+		walker->reg_position[i] = mask & bit ? __builtin_popcountll(mask & (bit - 1)) :
+						       NO_POSITION;
+	}
+	walker->regs_mask = mask;
+	m->sample = sample;
+	m->position = walker->reg_position;
+	m->changed = 1ULL << BASE_CFA | 1ULL << BASE_ZERO | 1ULL << BASE_UNKNOWN;
+	m->lost = 1ULL << BASE_CFA | 1ULL << BASE_UNKNOWN;
+	m->value[BASE_CFA] = 0;
+	m->value[BASE_ZERO] = 0;
+	m->value[BASE_UNKNOWN] = 0;
+	return m->position[PC_POSITION] != NO_POSITION && read_register(m, CFI_FP, &m->chain_fp) &&
+	       read_register(m, CFI_SP, &m->stack_start);
+}
+
+static inline bool find_cfa(struct machine *m, const struct step *step)
+{
+	struct rule rule = step->cfa;
+	uint64_t cfa;
+
+	rule.target = BASE_CFA;
+	if (!apply_rule(m, &rule, &cfa))
+		return false;
+	set_register(m, BASE_CFA, cfa, true);
+	return true;
+}
+
+/* After find_cfa(): takes @m to the caller's frame, and gives the address of its call. */
+static bool step_out(struct machine *m, const struct step *step, bool interrupted, uint64_t *pc)
+{
+	uint64_t values[CFI_REGISTERS], known = 0, sp = 0;
+
+	/* Only an interrupted function can have no frame at all; otherwise this would not end. */
+	read_register(m, CFI_SP, &sp);
+	if (!step->signal && m->value[BASE_CFA] < sp + !interrupted)
+		return false;
+	for (unsigned int i = 0; i < step->nr_rules; i++) {
+		values[i] = 0;
+		known |= (uint64_t)apply_rule(m, &step->rules[i], &values[i]) << i;
+	}
+	for (unsigned int i = 0; i < step->nr_rules; i++)
+		set_register(m, step->rules[i].target, values[i], known >> i & 1);
+	set_register(m, CFI_SP, m->value[BASE_CFA], true);
+	if (!read_register(m, CFI_RA, pc))
+		return false;
+	*pc -= !step->signal;
+	return true;
+}
+
+/*
+ * Adds the callers of the last frame, which @step belongs to, from the kernel's
+ * walk of frame pointers. That walk passes over the caller of a function that
+ * keeps no frame record, and goes astray above one that has used the register.
+ */
+static void follow_chain(struct walker *walker, const struct step *step, const uint64_t *next,
+			 const uint64_t *end)
+{
+	for (; next < end; next++) {
+		const struct frame *frame = add_user_frame(walker, *next - 1);
+
+		if (!frame)
+			return;
+		step = frame->step;
+		if (!step || step->framed)
+			continue;
+		if (step->outermost || step->saved_fp)
+			break;
+		add_cut(walker);
+	}
+	if (!step || !step->outermost)
+		add_cut(walker);
+}
+
+static inline bool is_chain_fp(const struct machine *m)
+{
+	uint64_t fp;
+
+	return read_register(m, CFI_FP, &fp) && fp == m->chain_fp;
+}
+
+/* Does the kernel's chain go on from a record that this frame has made? */
+static inline bool chain_goes_on_here(const struct machine *m, const struct step *step)
+{
+	uint64_t base;
+
+	return step->saved_fp && step->saved_fp->load && is_chain_fp(m) &&
+	       read_register(m, step->saved_fp->base, &base) &&
+	       m->chain_fp == base + step->saved_fp->offset;
+}
+
+/* Without registers, the chain is all there is to go by. */
+static void walk_chain(struct walker *walker, uint64_t pc, const uint64_t *chain,
+		       const uint64_t *end)
+{
+	const struct frame *frame = add_user_frame(walker, pc);
+
+	if (frame && frame->step && !frame->step->framed && !frame->step->outermost)
+		add_cut(walker);
+	if (frame)
+		follow_chain(walker, frame->step, chain, end);
+}
+
+/*
+ * Unwinds the copy of the stack by the call frame information, and changes to the
+ * chain of return addresses from @chain to @end: under -g as soon as that is right,
+ * and otherwise where the copy or the information ends.
+ */
+static void walk_stack(struct walker *walker, struct machine *m, const uint64_t *chain,
+		       const uint64_t *end)
+{
+	uint64_t pc = m->sample->regs[m->position[PC_POSITION]];
+	const struct step *step;
+
+	for (bool interrupted = true;; interrupted = step->signal) {
+		const struct frame *frame = add_user_frame(walker, pc);
+
+		step = frame ? frame->step : NULL;
+		if (!frame || (step && step->outermost))
+			return;
+		if (!step || !find_cfa(m, step))
+			break;
+		if (chain == end || !chain_goes_on_here(m, step)) {
+			if (!step_out(m, step, interrupted, &pc))
+				break;
+		} else if (walker->call_graph == CALL_GRAPH_DWARF &&
+			   step_out(m, step, interrupted, &pc) &&
+			   read_register(m, CFI_FP, &m->chain_fp)) {
+			chain++;
+		} else {
+			follow_chain(walker, step, chain, end);
+			return;
+		}
+	}
+	add_cut(walker);
+	if (is_chain_fp(m))
+		follow_chain(walker, NULL, chain, end);
+}
+
+static void walk_callers(struct walker *walker, const struct pfmon_sample *sample)
+{
+	const uint64_t *next = sample->chain, *end = next + sample->chain_length;
+	struct machine m;
+
+	for (; next < end && *next != PERF_CONTEXT_USER; next++)
+		if (*next < PERF_CONTEXT_MAX && walker->nr_frames < MAX_FRAMES / 2)
+			add_frame(walker, find_frame(walker, *next - !!walker->nr_frames,
+						     KERNEL_VERSION));
+	if (sample->kernel && !walker->nr_frames) {
+		add_frame(walker, find_frame(walker, sample->ip, KERNEL_VERSION));
+		add_cut(walker);
+	}
+	/* After the marker comes the interrupted address, unless this is a kernel thread. */
+	next += next < end;
+	if (machine_init(&m, walker, sample))
+		walk_stack(walker, &m, next + (next < end), end);
+	else if (next < end)
+		walk_chain(walker, *next, next + 1, end);
+	else if (!sample->kernel)
+		walk_chain(walker, sample->ip, end, end);
+}
+
+uint32_t walker_stack(struct walker *walker, const struct space *space,
+		      const struct pfmon_sample *sample)
+{
+	uint32_t stack = EMPTY_STACK;
+
+	walker->space = space;
+	walker->nr_frames = 0;
+	if (walker->call_graph != CALL_GRAPH_NONE)
+		walk_callers(walker, sample);
+	else if (sample->kernel)
+		add_frame(walker, find_frame(walker, sample->ip, KERNEL_VERSION));
+	else
+		add_user_frame(walker, sample->ip);
+
+	for (size_t i = walker->nr_frames; i--;) {
+		struct frame *frame = walker->frames[i];
+
+		if (frame->site != walker->sites[i]) {
+			stack = profile_stack(walker->profile, stack, walker->sites[i]);
+			continue;
+		}
+		if (frame->parent != stack) {
+			frame->parent = stack;
+			frame->stack = profile_stack(walker->profile, stack, frame->site);
+		}
+		stack = frame->stack;
+	}
+	return stack;
+}
