@@ -100,7 +100,7 @@ static void wish_for(const struct pfm_set *set, u32 pmcs, u32 slots)
 
 /*
  * Choose free slots for a set, write the selectors that differ, and leave the
- * choice in cpu->stamp_slots. Fails without changing a slot.
+ * choice in cpu->stamp_slots. A failure spoils cpu->stamp.
  */
 bool pfm_place(struct pfm_cpu *cpu, const struct pfm_set *set)
 {
@@ -148,8 +148,12 @@ bool pfm_place(struct pfm_cpu *cpu, const struct pfm_set *set)
 		pmd = m.holder[slot];
 		cpu->slots[slot].pmd = pmd;
 		event = cpu->slots[slot].event;
-		if (!pmu_selected(event, set->regs[pmd].selector.bits))
-			pmu_select(event, set->regs[pmd].selector.bits);
+		if (pmu_selected(event, set->regs[pmd].selector.bits) ||
+		    likely(pmu_select(event, set->regs[pmd].selector.bits)))
+			continue;
+		if (in_nmi())
+			irq_work_queue(&cpu->refresh);
+		return false;
 	}
 	cpu->stamp = stamp;
 	cpu->stamp_slots = m.used;

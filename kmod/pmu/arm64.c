@@ -65,13 +65,13 @@ void pmu_shadow(struct perf_event *event, u64 bits)
 	event->attr.exclude_user = !!(bits & NO_USER);
 }
 
-void pmu_select(struct perf_event *event, u64 bits)
+bool pmu_select(struct perf_event *event, u64 bits)
 {
 	bool user_changes = (event->hw.config_base ^ bits) & NO_USER;
 
 	pmu_shadow(event, bits);
 	if (event->hw.state)
-		return;
+		return true;
 
 	/*
 	 * Under VHE, KVM sets U while a vCPU is loaded and clears it afterwards,
@@ -81,7 +81,7 @@ void pmu_select(struct perf_event *event, u64 bits)
 		if (user_changes) {
 			event->pmu->stop(event, PERF_EF_UPDATE);
 			event->pmu->start(event, PERF_EF_RELOAD);
-			return;
+			return true;
 		}
 		bits |= arm_read(event, ARM_SELECTORS) & NO_USER;
 	}
@@ -90,4 +90,5 @@ void pmu_select(struct perf_event *event, u64 bits)
 	arm_write(event, bits, ARM_SELECTORS);
 	/* What follows takes a snapshot, which must not hold the old event. */
 	isb();
+	return true;
 }

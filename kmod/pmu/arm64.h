@@ -98,7 +98,7 @@ static __always_inline bool pmu_selected(const struct perf_event *event, u64 bit
 	return event->hw.config_base == bits;
 }
 
-void pmu_select(struct perf_event *event, u64 bits);
+bool pmu_select(struct perf_event *event, u64 bits);
 void pmu_shadow(struct perf_event *event, u64 bits);
 
 static inline void pmu_known_loop(unsigned long n)

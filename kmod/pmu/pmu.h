@@ -67,7 +67,8 @@ u64 pmu_instructions(unsigned int levels);
  * pmu_elapsed(now, then)	the events between two of its values
  * pmu_write(event, value)	set it to a negative value
  * pmu_selected(event, bits)	whether that is its selector already
- * pmu_select(event, bits)	change the selector, and the driver's shadow
+ * pmu_select(event, bits)	change the selector, and the driver's shadow; false if
+ *				that takes the driver's help, which an NMI cannot have
  * pmu_shadow(event, bits)	change the shadow of a disabled event
  * pmu_known_loop(n)		execute 2n instructions
  * PMU_USER_REGS		the bits of sample_regs_user that are served

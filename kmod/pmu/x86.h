@@ -79,6 +79,11 @@ static __always_inline u64 pmu_user_reg(const struct pt_regs *regs, unsigned int
 	return *(const u64 *)((const u8 *)regs + pfm_x86_reg_offsets[n]);
 }
 
+static inline u64 pmu_user_return_address(u64 address)
+{
+	return address;
+}
+
 static inline bool pmu_user_is_32bit(const struct pt_regs *regs)
 {
 	return !user_64bit_mode((struct pt_regs *)regs);
