@@ -11,7 +11,7 @@ program solver
   call mpi_comm_rank(mpi_comm_world, rank, error)
   !$omp parallel num_threads(2) private(turns, i, sink)
   turns = 2000000
-  if (rank == 1 .and. omp_get_thread_num() == 1) turns = 5 * turns
+  if (rank * omp_get_thread_num() == 1) turns = 5 * turns
   do i = 1, turns
     sink = i
   end do
