@@ -6,7 +6,7 @@
 # shellcheck source=selftests/pfmon/common.sh
 . ./common.sh
 
-text=$(pfmon -- ./work 'do' 4000000 2>&1)
+text=$(EVENT=instructions pfmon -- ./work 'do' 4000000 2>&1)
 check_equal 'one line says what is missing' '0 1' "$? $(grep -c '^pfmon:' <<<"$text")"
 if [ "$SELFTEST_PLACE" = nomodule ]; then
 	check_match 'the remedy' 'modprobe perfmon' "$text"

@@ -105,7 +105,7 @@ FIXTURE_VARIANT_ADD(model, amd64_fam19h_zen4) { "amd64_fam19h_zen4", "" };
 #else
 FIXTURE_VARIANT_ADD(model, arm_n1) { "arm_n1", "flops" };
 FIXTURE_VARIANT_ADD(model, arm_n2) { "arm_n2", "" };
-FIXTURE_VARIANT_ADD(model, arm_v1) { "arm_v1", "flops" };
+FIXTURE_VARIANT_ADD(model, arm_v1) { "arm_v1", "" };
 FIXTURE_VARIANT_ADD(model, arm_v2) { "arm_v2", "" };
 #endif
 

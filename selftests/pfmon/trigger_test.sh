@@ -14,6 +14,9 @@ check_units 'between two, static' 6 "$(count $start=first $stop=second -- ./work
 check_units 'one call' 2 "$(count $start=first $stop=first -- ./work "${steps[@]}" first "$U")"
 check_units 'every call' 3 \
 	"$(count $start=first $stop=first --trigger-code-repeat -- ./work "${steps[@]}" first "$U")"
+# shellcheck disable=SC2046 # the steps are words
+check_units '... while signals arrive' 10 "$(count $start=first $stop=first --trigger-code-repeat -- \
+	./work timer 700 $(printf "first $((U / 2)) do $((U / 3)) %.0s" {1..20}))"
 check_units 'a recursive call ends with the outermost' 3 \
 	"$(count $start=recursive $stop=recursive -- ./work recursive "$U" 'do' "$U")"
 check_units 'a call in another thread' 2 \

@@ -65,6 +65,16 @@ static void meet(void)
 		exit(1);
 }
 
+static void tick(int signal)
+{
+}
+
+static void start_timer(uint64_t microseconds)
+{
+	signal(SIGALRM, tick);
+	ualarm(microseconds, microseconds);
+}
+
 static void step(const char *name, uint64_t size, char *program)
 {
 	if (!strcmp(name, "do"))
@@ -90,6 +100,8 @@ static void step(const char *name, uint64_t size, char *program)
 		kill(getppid(), size);
 	else if (!strcmp(name, "raise"))
 		raise(size);
+	else if (!strcmp(name, "timer"))
+		start_timer(size);
 	else if (!strcmp(name, "ignore"))
 		signal(size, SIG_IGN);
 	else if (!strcmp(name, "each-input-byte"))

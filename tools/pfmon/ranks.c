@@ -2,8 +2,12 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "ranks.h"
+
+#define EXEC_WAITS	50
+#define EXEC_WAIT_US	200
 
 struct process {
 	pid_t pid;
@@ -56,10 +60,27 @@ static void remember(pid_t pid, const struct place *place)
 	ranks[at] = place->rank;
 }
 
+/* It is empty until the exec is complete, a moment after the program is mapped. */
+static FILE *open_environment(pid_t pid)
+{
+	char *path = xasprintf("/proc/%d/environ", pid), *program = xasprintf("/proc/%d/exe", pid);
+	FILE *file = fopen(path, "re");
+
+	for (int tries = 0; file && tries < EXEC_WAITS; tries++) {
+		if (ungetc(fgetc(file), file) != EOF || access(program, F_OK))
+			break;
+		clearerr(file);
+		usleep(EXEC_WAIT_US);
+	}
+	free(program);
+	free(path);
+	return file;
+}
+
 static struct place read_place(pid_t pid)
 {
-	char *path = xasprintf("/proc/%d/environ", pid), **environment = NULL, **entry;
-	FILE *file = fopen(path, "re");
+	char **environment = NULL, **entry;
+	FILE *file = open_environment(pid);
 	struct place place;
 	size_t nr = 0;
 
@@ -74,11 +95,9 @@ static struct place read_place(pid_t pid)
 	if (file)
 		fclose(file);
 	free(environment);
-	free(path);
 	return place;
 }
 
-/* A new program's environment is in place by the time that it maps its code. */
 void ranks_record(const struct pfmon_record *record)
 {
 	struct place place = { .rank = NO_RANK };
@@ -98,11 +117,11 @@ bool ranks_found(struct result *whole)
 	const struct rows *threads = &whole->rows[ROW_THREAD];
 
 	/* Rows are in order of pid, and the unattributed one has 0. */
-	if (nr_ranks && threads->nr && !threads->row[0].tid) {
-		result_warn(whole, "so the job is saved as a whole; to have its ranks, put pfmon after the launcher");
-		return false;
-	}
-	return nr_ranks > 0;
+	if (nr_ranks && nr_ranks >= (size_t)job_size && threads->nr && threads->row[0].tid)
+		return true;
+	if (following)
+		result_warn(whole, "not every rank could be told apart, so the job is saved as a whole; to have its ranks, put pfmon after the launcher");
+	return false;
 }
 
 static struct rows rows_of(const struct rows *all, int rank)

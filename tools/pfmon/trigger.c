@@ -31,6 +31,15 @@
 #define BREAKPOINT_LENGTH HW_BREAKPOINT_LEN_4
 #endif
 
+#ifdef __aarch64__
+#define STEPS_PAST_BREAKPOINTS true
+#else
+#define STEPS_PAST_BREAKPOINTS false
+#endif
+
+/* The si_code with which ptrace says so. */
+#define STEPPED_INTO_HANDLER SIGTRAP
+
 #define TRACE_OPTIONS ((long)(PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE))
 
 enum point_name { ENTRY, START, STOP, NR_POINTS };
@@ -53,10 +62,11 @@ struct trigger {
 };
 
 struct frame {
-	uint64_t stack, return_address;
+	uint64_t pc, stack;
+	uint64_t return_address;	/* on a function's first instruction only */
 };
 
-/* The return address is right on a function's first instruction only. */
+/* All zeroes on a processor that is not known here. */
 static struct frame read_frame(pid_t tid)
 {
 #if defined(__x86_64__) || defined(__aarch64__)
@@ -64,12 +74,12 @@ static struct frame read_frame(pid_t tid)
 
 	ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec) { &regs, sizeof(regs) });
 #ifdef __x86_64__
-	return (struct frame) { regs.rsp, ptrace(PTRACE_PEEKDATA, tid, regs.rsp, NULL) };
+	return (struct frame) { regs.rip, regs.rsp, ptrace(PTRACE_PEEKDATA, tid, regs.rsp, NULL) };
 #else
-	return (struct frame) { regs.sp, regs.regs[30] };
+	return (struct frame) { regs.pc, regs.sp, regs.regs[30] };
 #endif
 #else
-	die("on this processor a trigger cannot stop at a return; give another stop address");
+	return (struct frame) {};
 #endif
 }
 
@@ -121,6 +131,11 @@ static void reach_entry(struct trigger *trigger)
 	ptrace(PTRACE_SETOPTIONS, trigger->pid, NULL, TRACE_OPTIONS);
 }
 
+static void watch_for_entry(struct trigger *trigger)
+{
+	set_point(&trigger->points[ENTRY], trigger->pid, address_of_entry(trigger->pid), false);
+}
+
 static void reach_start(struct trigger *trigger, pid_t tid)
 {
 	if (trigger->counting)
@@ -130,6 +145,9 @@ static void reach_start(struct trigger *trigger, pid_t tid)
 	if (trigger->whole_call) {
 		struct frame frame = read_frame(tid);
 
+		if (!frame.return_address)
+			die("cannot tell where %s returns to; give another stop address",
+			    trigger->options->trigger_start);
 		trigger->stack = frame.stack;
 		set_point(&trigger->points[STOP], tid, frame.return_address, false);
 	}
@@ -148,17 +166,13 @@ static void reach_stop(struct trigger *trigger, pid_t tid)
 		clear_point(&trigger->points[STOP]);
 }
 
-/* Whether the trap was one of ours. It may come after its breakpoint has been cleared. */
-static bool take_trap(struct trigger *trigger, pid_t tid)
+/* A trap may come after its breakpoint has been cleared. */
+static void take_trap(struct trigger *trigger, pid_t tid, uint64_t address)
 {
-	siginfo_t info = {};
-
-	if (ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) || info.si_code != TRAP_PERF)
-		return false;
 	for (int name = 0; name < NR_POINTS; name++) {
 		const struct point *point = &trigger->points[name];
 
-		if (point->fd < 0 || point->address != (uintptr_t)info.si_addr)
+		if (point->fd < 0 || point->address != address)
 			continue;
 		if (name == ENTRY)
 			reach_entry(trigger);
@@ -167,27 +181,52 @@ static bool take_trap(struct trigger *trigger, pid_t tid)
 		else
 			reach_stop(trigger, tid);
 	}
-	return true;
+}
+
+/*
+ * arm64 gets past a breakpoint by turning them all off for one step. PTRACE_CONT
+ * would cancel that step and leave them off, so a thread that still stands on
+ * one is stepped, as is one that a signal took from there into its handler.
+ */
+static bool owes_step(const struct trigger *trigger, pid_t tid, int trap)
+{
+	uint64_t pc;
+
+	if (!STEPS_PAST_BREAKPOINTS)
+		return false;
+	pc = read_frame(tid).pc;
+	for (int name = 0; name < NR_POINTS; name++)
+		if (trigger->points[name].address == pc)
+			return true;
+	return trap == TRAP_PERF || trap == STEPPED_INTO_HANDLER;
 }
 
 void trigger_stopped(struct trigger *trigger, pid_t tid, int status)
 {
-	int event = status >> 16, signal = WSTOPSIG(status);
+	int event = status >> 16, signal = event ? 0 : WSTOPSIG(status);
+	siginfo_t trap = {};
 
-	if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
+	if (event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP) {
 		/* Job control: the thread stays stopped until somebody continues it. */
 		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
 		return;
 	}
 	if (event == PTRACE_EVENT_EXEC) {
-		if (!trigger->executed)
-			set_point(&trigger->points[ENTRY], tid, address_of_entry(tid), false);
 		trigger->replaced = trigger->executed;
 		trigger->executed = true;
+		if (!trigger->replaced)
+			watch_for_entry(trigger);
 	}
-	if (event || (signal == SIGTRAP && take_trap(trigger, tid)))
+	if (signal == SIGTRAP)
+		ptrace(PTRACE_GETSIGINFO, tid, NULL, &trap);
+	if (trap.si_code == TRAP_PERF)
+		take_trap(trigger, tid, (uintptr_t)trap.si_addr);
+	if (trap.si_code == TRAP_PERF ||
+	    (STEPS_PAST_BREAKPOINTS &&
+	     (trap.si_code == TRAP_TRACE || trap.si_code == STEPPED_INTO_HANDLER)))
 		signal = 0;
-	ptrace(PTRACE_CONT, tid, NULL, (long)signal);
+	ptrace(!event && owes_step(trigger, tid, trap.si_code) ? PTRACE_SINGLESTEP : PTRACE_CONT,
+	       tid, NULL, (long)signal);
 }
 
 struct trigger *trigger_new(const struct options *options, pid_t pid, trigger_action *action,
