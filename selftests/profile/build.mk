@@ -20,6 +20,7 @@ $(eval $(call profile_workload,libother.so,library.c,-O2 -shared -fPIC -DNAME=in
 $(eval $(call profile_workload,program-static,program.c library.c,-O2 -static))
 $(eval $(call profile_workload,program-pie,program.c,-O2 -fPIE -pie $(profile_linked)))
 $(eval $(call profile_workload,program-fixed,program.c,-O2 -no-pie $(profile_linked)))
+$(eval $(call profile_workload,lockstep,lockstep.c,-O2 -static))
 $(eval $(call profile_workload,loader,loader.c,-O2))
 
 ifeq ($(TARGET),host)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* usage: loader [LIBRARY ROUNDS]... Loads, runs and unloads each, and prints where it was. */
+/* usage: loader [LIBRARY ROUNDS]... Loads, runs and unloads each, and prints its page. */
 #include <dlfcn.h>
 #include <stdio.h>
 
@@ -13,7 +13,7 @@ int main(int argc, char **argv)
 
 		if (!entry)
 			return 1;
-		printf("%p\n", entry);
+		printf("%lx\n", (unsigned long)entry / 4096);
 		entry(atol(argv[i + 1]));
 		dlclose(library);
 	}

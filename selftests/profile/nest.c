@@ -30,9 +30,11 @@ static SEPARATE long exchange(long x)
 
 int main(int argc, char **argv)
 {
+	/* Loops that are known to be this short would be unrolled. */
+	volatile long planes = 2, rows = 5, columns = 10;
 	long x = 3;
 
 	for (long round = atol(argv[1]); round > 0; round--)
-		x = exchange(solve(x, 2, 5, 10));
+		x = exchange(solve(x, planes, rows, columns));
 	return !x;
 }

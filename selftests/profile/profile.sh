@@ -16,7 +16,7 @@ if [ "$SELFTEST_PLACE" = host ]; then
 	rounds=400000
 else
 	sampling=(-e cycles --long-smpl-periods=20011)
-	rounds=40000
+	rounds=60000
 fi
 
 # record RUN [OPTION]... -- COMMAND...: what pfmon says goes to RUN.log.

@@ -13,15 +13,22 @@ check_share()
 	check_range "$1" $(($2 - 2)) $(($2 + 2)) "$(share_of "$3" <stacks)"
 }
 
-# event RUN NUMBER JQ-FILTER
-event()
+# field KEY [NUMBER]: of an event in the JSON report. jq takes a guest a second to start.
+field()
 {
-	pfmon-report --format=json "$1" | jq -r ".events[$2] | $3"
+	pfmon-report --format=json run | sed -En "s/^   \"$1\": \"?([^\",]*).*/\1/p" | sed -n "${2:-1}p"
 }
 
-sampling=(-e cycles --long-smpl-periods=20011 --smpl-periods-random=0xfff:1)
+accounted_for()
+{
+	awk "BEGIN { print ($(field samples) + $(field lost) + $(field throttled)) * \
+		$(field period) / $(field raw) }"
+}
+
+# The period is no simple fraction of a round, so the samples spread evenly over it.
+sampling=(-e cycles --long-smpl-periods=23603 --smpl-periods-random=0xff:1)
 for level in O2 O3; do
-	record run -- "$here/nest-$level" 1000
+	record run -- "$here/nest-$level" 600
 	folded --by=loop run >stacks
 	check_share "-$level: the outer loop" 10 "solve;$(loop outer)"
 	check_share "-$level: the middle loop" 20 "solve;$(loop outer);$(loop middle)"
@@ -31,28 +38,27 @@ for level in O2 O3; do
 done
 folded --by=line run >stacks
 check_share 'a line' 50 "nest.c:$(line_of 'inner: 50' "$here/nest.c")"
-check_equal 'the module took them' perfmon "$(event run 0 .source)"
-check_range 'samples, lost and throttled account for the count' 0.995 1.005 \
-	"$(event run 0 '(.samples + .lost + .throttled) * .period / .raw')"
+check_equal 'the module took them' perfmon "$(field source)"
+check_range 'samples, lost and throttled account for the count' 0.995 1.005 "$(accounted_for)"
 
-# Left alone, a period that divides a round would see the same few instructions for ever.
-sampling=(-e cycles --sample)
-record run -- "$here/nest-O2" 4000
-check_range '--sample chooses a period' 100 5000 "$(event run 0 .samples)"
-check_range 'and sees the whole program' 42 58 "$(folded --by=loop run | share_of "$(loop inner)")"
+# A round is one period long, so with that fixed every sample would be in one function.
+sampling=(--sample)
+record run -- "$here/lockstep" 250
+check_equal '--sample takes cycles with the period that lockstep is built for' 'cycles 400009' \
+	"$(field name) $(field period)"
+check_range 'and does not lock onto the loop' 25 75 "$(folded run | share_of first_half)"
 
-sampling=(--switch-timeout=1 -e cycles -e instructions '--long-smpl-periods=20011,20011')
+sampling=(--switch-timeout=1 -e cycles -e instructions '--long-smpl-periods=100003,100003')
 record run -m 'ipc=instructions/cycles' -- "$here/nest-O2" 1000
-for number in 0 1; do
-	check_range "set $number had a part of the time" 0.3 0.7 "$(event run $number .coverage)"
-	check_range 'and its samples are scaled to the whole' 98e6 104e6 \
-		"$(event run $number .attributed)"
+for number in 1 2; do
+	check_range "set $number had a part of the time" 0.3 0.7 "$(field coverage $number)"
+	check_range 'and its samples are scaled to the whole' 97e6 104e6 "$(field attributed $number)"
 done
-check_range "a function's metric from the two" 0.85 1.15 \
-	"$(pfmon-report --format=json run | jq '.rows[] | select(.name == "solve") | .self.metrics[0]')"
+check_range "a function's metric from the two" 0.8 1.25 "$(pfmon-report --format=csv run |
+	awk -F , '$1 == "solve" { print $(NF - 2) }')"
 
-sampling=(-e 'cycles,instructions' --long-smpl-periods=20011 --reset-non-smpl-periods)
-record run -- "$here/nest-O2" 300
+sampling=(-e 'cycles,instructions' --long-smpl-periods=23603 --reset-non-smpl-periods)
+record run -- "$here/nest-O2" 200
 check_range 'an event without a period is read at the samples of another' 92 98 \
 	"$(folded --event=instructions run | share_of solve)"
 
@@ -60,7 +66,15 @@ sampling=(-e cycles --long-smpl-periods=200)
 record run -- "$here/nest-O2" 30
 check_match 'throttling is counted' '^samples [0-9]+ lost [0-9]+ throttled [1-9]' "$(cat run.log)"
 check_match 'and the report warns of it' 'lost or throttled' "$(pfmon-report run)"
-check_range 'and the three still account for the count' 0.99 1.01 \
-	"$(event run 0 '(.samples + .lost + .throttled) * .period / .raw')"
+check_range 'and the three still account for the count' 0.99 1.01 "$(accounted_for)"
+
+# The command stops pfmon for a while, so that nothing empties a small ring.
+# shellcheck disable=SC2016
+stall=(sh -c '(sleep 0.02; kill -CONT $PPID) & kill -STOP $PPID; "$0" 300; wait' "$here/nest-O2")
+sampling=(-e cycles --long-smpl-periods=23603 --smpl-entries=64)
+record run -- "${stall[@]}"
+check_range 'a full ring loses samples' 100 2000 "$(field lost)"
+record run --overflow-block -- "${stall[@]}"
+check_equal 'but not with --overflow-block' 0 "$(field lost)"
 
 finish

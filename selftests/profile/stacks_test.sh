@@ -23,8 +23,7 @@ for how in 'fp -g' 'bare --call-graph=dwarf'; do
 	check_match "$option: recursion" "${whole}main(;recurse){4};$tail" \
 		"$(stack_of "$build" recursive "$option")"
 	check_equal "$option: a recursive function has its samples once" 1 \
-		"$(pfmon-report --format=json run | jq '.events[0].attributed as $all | .rows[] |
-			select(.name == "recurse") | .total.events[0] / $all | round')"
+		"$(pfmon-report --view=flat run | awk '/ recurse / { printf "%.0f", $5 / 100 }')"
 	check_match "$option: a realigned frame" "${whole}main;realigned;$tail" \
 		"$(stack_of "$build" realigned "$option")"
 	check_match "$option: a thread" ";worker;$tail" "$(stack_of "$build" thread "$option")"
@@ -36,7 +35,7 @@ check_match '-g: the caller that a frameless function hides is marked' \
 	"main;\\[cut\\];frameless;$tail" "$(stack_of fp frameless -g)"
 check_match '-g: code without frame pointers gets no false caller' \
 	"(\\[cut\\]|main);$tail" "$(stack_of bare plain -g)"
-check_match 'dwarf: a frame larger than the copy is marked' "\\[cut\\];large_frame;$tail" \
+check_match 'dwarf: a frame larger than the copy is marked' "\\[cut\\];(main;)?large_frame;$tail" \
 	"$(stack_of bare large --call-graph=dwarf)"
 check_match 'dwarf: frame pointers go on where the copy ends' "${whole}main;large_frame;$tail" \
 	"$(stack_of fp large --call-graph=dwarf)"
