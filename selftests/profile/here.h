@@ -3,6 +3,6 @@
 #define HERE_H
 
 /* An instruction that plant.py can find by @name, in each copy that the compiler makes. */
-#define HERE(name) asm volatile("here_" #name "_%=: nop" : :)
+#define HERE(name) ({ asm volatile("here_" #name "_%=: nop" : :); })
 
 #endif

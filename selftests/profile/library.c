@@ -6,8 +6,6 @@
 #define NAME in_library
 #endif
 
-void library_entry(long rounds);
-
 static SEPARATE void NAME(long rounds)
 {
 	SPIN(rounds);

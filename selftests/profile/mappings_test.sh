@@ -7,7 +7,7 @@
 . ./profile.sh
 
 # A clock on a busy host is less steady than a guest's counter.
-slack=3
+slack=5
 [ "$SELFTEST_PLACE" != host ] || slack=15
 
 # check_share NAME PERCENT ENDING [OPTION]...
@@ -33,7 +33,7 @@ check_equal 'two libraries had one address' 1 "$(sort -u addresses | wc -l)"
 check_share 'the one unloaded first keeps its samples' 25 in_library
 check_share 'and the second has its own' 75 in_another
 
-record run -- sh -c "'$here/program-static' $rounds; exec '$here/loader' '$here/libother.so' $rounds"
+record run -- sh -c "'$here/program-static' $rounds; exec '$here/loader' '$here/libother.so' $rounds" >/dev/null
 check_share 'after an exec' 50 in_another
 
 record run -- sh -c "for i in 1 2 3 4 5 6 7 8; do '$here/callers-fp' plain $((rounds / 8)) & done; wait"

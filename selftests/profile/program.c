@@ -9,8 +9,6 @@
 
 #include "work.h"
 
-void library_entry(long rounds);
-
 static void signalled(int signal)
 {
 	_exit(signal);

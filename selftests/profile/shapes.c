@@ -4,9 +4,7 @@
 
 #include "here.h"
 
-#define KEPT static __attribute__((used, noinline))
-
-KEPT void triple(long planes, long rows, long columns)
+__attribute__((used, noinline)) void triple(long planes, long rows, long columns)
 {
 	HERE(before);
 	for (long i = 0; i < planes; i++) {			/* planes */
@@ -25,7 +23,7 @@ static inline __attribute__((always_inline)) void sweep(long n)
 		HERE(swept);
 }
 
-KEPT void inlining(long steps, long n)
+__attribute__((used, noinline)) void inlining(long steps, long n)
 {
 	for (long step = 0; step < steps; step++) {		/* steps */
 		sweep(n);
@@ -33,7 +31,7 @@ KEPT void inlining(long steps, long n)
 	}
 }
 
-KEPT int interpret(const unsigned char *code, long n, int value)
+__attribute__((used, noinline)) int interpret(const unsigned char *code, long n, int value)
 {
 	for (long at = 0; at < n; at++) {			/* dispatch */
 		switch (code[at]) {
@@ -60,7 +58,7 @@ KEPT int interpret(const unsigned char *code, long n, int value)
 	return value;
 }
 
-KEPT long search(const long *values, long n)
+__attribute__((used, noinline)) long search(const long *values, long n)
 {
 	long at = 0;
 
@@ -78,7 +76,7 @@ KEPT long search(const long *values, long n)
 
 #ifdef __x86_64__
 /* Instructions that the disassembler may not know, with bytes in them that read as returns. */
-KEPT void vectors(long n)
+__attribute__((used, noinline)) void vectors(long n)
 {
 	for (long i = 0; i < n; i++) {				/* vectors */
 		asm volatile("vpternlogd $0xc3, %zmm3, %zmm1, %zmm0\n"

@@ -25,6 +25,20 @@ accounted_for()
 		$(field period) / $(field raw) }"
 }
 
+# stalled OPTION...: pfmon is stopped for a while, so that nothing empties its rings.
+stalled()
+{
+	rm -rf run
+	mkfifo started
+	pfmon "${sampling[@]}" --save=run "$@" -- sh -c "echo >started; exec '$here/nest-O2' 300" 2>run.log &
+	read -r <started
+	kill -STOP $!
+	sleep 0.05
+	kill -CONT $!
+	wait $!
+	rm started
+}
+
 # The period is no simple fraction of a round, so the samples spread evenly over it.
 sampling=(-e cycles --long-smpl-periods=23603 --smpl-periods-random=0xff:1)
 for level in O2 O3; do
@@ -54,7 +68,7 @@ for number in 1 2; do
 	check_range "set $number had a part of the time" 0.3 0.7 "$(field coverage $number)"
 	check_range 'and its samples are scaled to the whole' 97e6 104e6 "$(field attributed $number)"
 done
-check_range "a function's metric from the two" 0.8 1.25 "$(pfmon-report --format=csv run |
+check_range "a function's metric from the two" 0.8 1.25 "$(pfmon-report --format=csv run 2>&1 |
 	awk -F , '$1 == "solve" { print $(NF - 2) }')"
 
 sampling=(-e 'cycles,instructions' --long-smpl-periods=23603 --reset-non-smpl-periods)
@@ -68,13 +82,10 @@ check_match 'throttling is counted' '^samples [0-9]+ lost [0-9]+ throttled [1-9]
 check_match 'and the report warns of it' 'lost or throttled' "$(pfmon-report run)"
 check_range 'and the three still account for the count' 0.99 1.01 "$(accounted_for)"
 
-# The command stops pfmon for a while, so that nothing empties a small ring.
-# shellcheck disable=SC2016
-stall=(sh -c '(sleep 0.02; kill -CONT $PPID) & kill -STOP $PPID; "$0" 300; wait' "$here/nest-O2")
 sampling=(-e cycles --long-smpl-periods=23603 --smpl-entries=64)
-record run -- "${stall[@]}"
+stalled
 check_range 'a full ring loses samples' 100 2000 "$(field lost)"
-record run --overflow-block -- "${stall[@]}"
+stalled --overflow-block
 check_equal 'but not with --overflow-block' 0 "$(field lost)"
 
 finish

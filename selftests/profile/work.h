@@ -14,7 +14,7 @@
 #endif
 
 /* @n instructions that each wait for the last, so that time follows their number too. */
-#define WORK(x, n) asm volatile(".rept " #n "\n" MULTIPLY "\n.endr" : "+r"(x))
+#define WORK(x, n) ({ asm volatile(".rept " #n "\n" MULTIPLY "\n.endr" : "+r"(x)); })
 
 /* About 100 instructions a round. */
 #define SPIN(rounds)						\
@@ -24,6 +24,9 @@
 	} while (0)
 
 /* After a call, keeps it from becoming a jump that would leave no frame. */
-#define STAY() asm volatile("")
+#define STAY() ({ asm volatile(""); })
+
+/* library.c */
+void library_entry(long rounds);
 
 #endif

@@ -44,7 +44,7 @@ enum {
 };
 
 /* The '+' leaves the options after the command's name to the command. */
-static const char short_options[] = "+ac:e:hi:Ikl::L::m:o:p:r:t:uvVx:" SAMPLE_SHORT_OPTIONS;
+static const char short_options[] = "+ac:e:ghi:Ikl::L::m:o:p:r:t:uvVx:";
 
 static const struct option long_options[] = {
 	{ "aggregate-results", no_argument, NULL, OPT_ACCEPTED },
@@ -93,7 +93,20 @@ static const struct option long_options[] = {
 	{ "verbose", no_argument, NULL, 'v' },
 	{ "version", no_argument, NULL, 'V' },
 	{ "with-header", no_argument, NULL, OPT_WITH_HEADER },
-	SAMPLE_LONG_OPTIONS,
+	/* Profiles */
+	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },
+	{ "long-smpl-periods", required_argument, NULL, OPT_LONG_PERIODS },
+	{ "overflow-block", no_argument, NULL, OPT_OVERFLOW_BLOCK },
+	{ "reset-non-smpl-periods", no_argument, NULL, OPT_READ_OTHERS },
+	{ "resolve-addresses", no_argument, NULL, OPT_SAMPLE_ACCEPTED },
+	{ "sample", no_argument, NULL, OPT_SAMPLE },
+	{ "short-smpl-periods", required_argument, NULL, OPT_SHORT_PERIODS },
+	{ "smpl-cum-threshold", required_argument, NULL, OPT_CUM_THRESHOLD },
+	{ "smpl-entries", required_argument, NULL, OPT_SAMPLE_ENTRIES },
+	{ "smpl-outfile", required_argument, NULL, OPT_SAMPLE_OUTFILE },
+	{ "smpl-per-function", no_argument, NULL, OPT_SAMPLE_ACCEPTED },
+	{ "smpl-periods-random", required_argument, NULL, OPT_RANDOM_PERIODS },
+	{ "smpl-show-top", required_argument, NULL, OPT_SHOW_TOP },
 	{}
 };
 

@@ -3,8 +3,6 @@
 #ifndef PFMON_SAMPLE_H
 #define PFMON_SAMPLE_H
 
-#include <getopt.h>
-
 #include "selection.h"
 
 enum {
@@ -22,23 +20,7 @@ enum {
 	OPT_SAMPLE_ACCEPTED,
 };
 
-#define SAMPLE_SHORT_OPTIONS "g"
-#define SAMPLE_LONG_OPTIONS							\
-	{ "call-graph", required_argument, NULL, OPT_CALL_GRAPH },		\
-	{ "long-smpl-periods", required_argument, NULL, OPT_LONG_PERIODS },	\
-	{ "overflow-block", no_argument, NULL, OPT_OVERFLOW_BLOCK },		\
-	{ "reset-non-smpl-periods", no_argument, NULL, OPT_READ_OTHERS },	\
-	{ "resolve-addresses", no_argument, NULL, OPT_SAMPLE_ACCEPTED },	\
-	{ "sample", no_argument, NULL, OPT_SAMPLE },				\
-	{ "short-smpl-periods", required_argument, NULL, OPT_SHORT_PERIODS },	\
-	{ "smpl-cum-threshold", required_argument, NULL, OPT_CUM_THRESHOLD },	\
-	{ "smpl-entries", required_argument, NULL, OPT_SAMPLE_ENTRIES },	\
-	{ "smpl-outfile", required_argument, NULL, OPT_SAMPLE_OUTFILE },	\
-	{ "smpl-per-function", no_argument, NULL, OPT_SAMPLE_ACCEPTED },	\
-	{ "smpl-periods-random", required_argument, NULL, OPT_RANDOM_PERIODS },	\
-	{ "smpl-show-top", required_argument, NULL, OPT_SHOW_TOP }
-
-/* False if @id is not one of those. */
+/* False if @id is neither one of those nor -g. */
 bool sample_option(int id, const char *argument);
 bool sample_wanted(void);
 /* Refuses what does not go with sampling, and tells the library what samples must carry. */

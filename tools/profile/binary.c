@@ -65,7 +65,7 @@ static bool is_same_file(const struct object *object, int fd, bool is_copy)
 
 static int find_file(const struct object *object, const char **found_at, const char **problem)
 {
-	const char *places[] = { NULL, *object->path == '/' ? object->path : NULL, object->copy };
+	const char *const places[] = { NULL, *object->path == '/' ? object->path : NULL, object->copy };
 
 	*problem = object->size ? "is gone, and the run has no copy of it" :
 				  "could not be opened while it was mapped";
@@ -105,14 +105,16 @@ static bool read_headers(struct binary *binary)
 	return true;
 }
 
+/* The plus sign: a debug file without a build id must match its checksum. */
+static char *debug_path = "+:.debug:/usr/lib/debug";
+
+static const Dwfl_Callbacks callbacks = {
+	.find_debuginfo = dwfl_standard_find_debuginfo,
+	.debuginfo_path = &debug_path,
+};
+
 struct binary *binary_open(const struct object *object, const char **problem)
 {
-	/* The plus sign: a debug file without a build id must match its checksum. */
-	static char *debug_path = "+:.debug:/usr/lib/debug";
-	static const Dwfl_Callbacks callbacks = {
-		.find_debuginfo = dwfl_standard_find_debuginfo,
-		.debuginfo_path = &debug_path,
-	};
 	const char *found_at = NULL;
 	int fd = find_file(object, &found_at, problem);
 	struct binary *binary;

@@ -81,7 +81,7 @@ static void keep_event(struct profile *profile, uint32_t from, uint32_t to, cons
 		       struct tally **kept, size_t *nr_kept)
 {
 	struct sampling *sampling = &profile->sampling[to];
-	unsigned __int128 so_far = 0;
+	__uint128_t so_far = 0;
 
 	for (size_t i = 0; i < profile->nr_tallies; i++) {
 		if (profile->tallies[i].event == from) {

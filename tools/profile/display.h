@@ -79,7 +79,9 @@ json_t *summary_json(const struct display *view);
 /* perfdata.c; the tallies must be by thread. */
 void export_perf(const struct profile *profile, FILE *out);
 
-/* html.c */
+/* html.c, and its parts from page.S */
+extern const char page_html[], page_style[], page_script[];
+
 void export_html(const struct display *view, FILE *out);
 
 #endif

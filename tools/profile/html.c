@@ -12,9 +12,6 @@
 /* The hottest files are put in until their text is this long. */
 #define MAX_SOURCES_BYTES	(24 << 20)
 
-/* From page.S. */
-extern const char page_html[], page_style[], page_script[];
-
 struct page {
 	const struct display *view;
 	json_t *texts;		/* each string once; other parts give its place here, or -1 */

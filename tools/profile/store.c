@@ -110,7 +110,7 @@ static json_t *event_json(const struct profile *profile, size_t event, const uin
 {
 	const struct sampling *sampling = &profile->sampling[event];
 	bool losses = !profile->losses_saved;
-	unsigned __int128 part = 0;
+	__uint128_t part = 0;
 
 	for (size_t i = 0; i < profile->nr_tallies; i++)
 		if (profile->tallies[i].event == event && threads[profile->tallies[i].thread])

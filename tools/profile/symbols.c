@@ -81,11 +81,12 @@ static void add_symbol(struct symbols *symbols, int index)
 static void add_linkage_tables(struct symbols *symbols)
 {
 	Elf *elf = symbols->binary->elf;
+	Elf_Scn *next = NULL;
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names))
 		return;
-	for (Elf_Scn *next = elf_nextscn(elf, NULL); next; next = elf_nextscn(elf, next)) {
+	while ((next = elf_nextscn(elf, next))) {
 		GElf_Shdr section;
 		const char *name = gelf_getshdr(next, &section) ?
 				   elf_strptr(elf, names, section.sh_name) : NULL;

@@ -34,7 +34,16 @@ static const struct option long_options[] = {
 	{ "metric", required_argument, NULL, 'm' },
 	{ "rank", required_argument, NULL, OPT_RANK },
 	{ "version", no_argument, NULL, 'V' },
-	PROFILE_LONG_OPTIONS,
+	/* Profiles */
+	{ "event", required_argument, NULL, OPT_EVENT },
+	{ "html", required_argument, NULL, OPT_HTML },
+	{ "min-share", required_argument, NULL, OPT_MIN_SHARE },
+	{ "smpl-cum-threshold", required_argument, NULL, OPT_CUM_THRESHOLD },
+	{ "smpl-show-top", required_argument, NULL, OPT_TOP },
+	{ "source-path", required_argument, NULL, OPT_SOURCE_PATH },
+	{ "thread", required_argument, NULL, OPT_THREAD },
+	{ "top", required_argument, NULL, OPT_TOP },
+	{ "view", required_argument, NULL, OPT_VIEW },
 	{}
 };
 

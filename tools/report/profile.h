@@ -3,8 +3,6 @@
 #ifndef PFMON_REPORT_PROFILE_H
 #define PFMON_REPORT_PROFILE_H
 
-#include <getopt.h>
-
 #include "util.h"
 
 enum {
@@ -17,17 +15,6 @@ enum {
 	OPT_MIN_SHARE,
 	OPT_SOURCE_PATH,
 };
-
-#define PROFILE_LONG_OPTIONS							\
-	{ "event", required_argument, NULL, OPT_EVENT },			\
-	{ "html", required_argument, NULL, OPT_HTML },				\
-	{ "min-share", required_argument, NULL, OPT_MIN_SHARE },		\
-	{ "smpl-cum-threshold", required_argument, NULL, OPT_CUM_THRESHOLD },	\
-	{ "smpl-show-top", required_argument, NULL, OPT_TOP },			\
-	{ "source-path", required_argument, NULL, OPT_SOURCE_PATH },		\
-	{ "thread", required_argument, NULL, OPT_THREAD },			\
-	{ "top", required_argument, NULL, OPT_TOP },				\
-	{ "view", required_argument, NULL, OPT_VIEW }
 
 /* False if @id is not one of those. */
 bool profile_option(int id, char *argument);
