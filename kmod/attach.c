@@ -23,17 +23,21 @@ static int attach_one(struct pfm_context *ctx, struct task_struct *task, bool fi
 {
 	struct pfm_target *target = &ctx->first;
 	struct pfm_link *link;
-	int err = pfm_claim_raise(&ctx->claim, ctx->demand, &task->cpus_mask);
+	int err = pfm_claim_raise(&ctx->claim, ctx->demand, &task->cpus_mask) ?:
+		  pfm_hooks_get(&pfm_thread_hooks);
 
 	if (err)
 		return err;
-	link = pfm_link_new(task, GFP_KERNEL);
-	if (!link)
-		return -ENOMEM;
-	if (!first)
+	link = (first ? ctx->spare_link : NULL) ?: pfm_link_alloc(GFP_KERNEL);
+	if (first)
+		ctx->spare_link = NULL;
+	else
 		target = pfm_context_new_target(ctx, GFP_KERNEL);
-	if (!target) {
-		pfm_link_free(link);
+	if (!link || !target) {
+		kfree(link);
+		if (!first)
+			kfree(target);
+		pfm_hooks_put(&pfm_thread_hooks);
 		return -ENOMEM;
 	}
 	spin_lock_irq(&ctx->lock);
@@ -42,7 +46,7 @@ static int attach_one(struct pfm_context *ctx, struct task_struct *task, bool fi
 	else
 		pfm_context_adopt(ctx, target, &ctx->first);
 	spin_unlock_irq(&ctx->lock);
-	pfm_thread_link(link, target);
+	pfm_thread_link(link, target, task);
 	return 0;
 }
 
@@ -184,29 +188,34 @@ static int attach_other(struct pfm_context *ctx, struct task_struct *task, bool 
 	return err;
 }
 
-int pfm_attach(struct pfm_context *ctx, pid_t tid, bool whole_process)
+static int attach_named(struct pfm_context *ctx, pid_t tid, bool whole_process)
 {
 	struct task_struct *task = find_thread(tid, whole_process);
 	int err;
 
 	if (!task)
 		return -ESRCH;
-	ctx->beneath = (struct pfm_demand){};
 	/* Nobody would be left to restart it. */
 	if (ctx->flags & PFM_FL_NOTIFY_BLOCK &&
 	    (task == current || (whole_process && same_thread_group(task, current))))
 		err = -EINVAL;
+	else if (task == current && !whole_process)
+		err = attach_one(ctx, task, true);
 	else
-		err = pfm_follow_get();
-	if (!err) {
-		if (task == current && !whole_process)
-			err = attach_one(ctx, task, true);
-		else
-			err = attach_other(ctx, task, whole_process);
-		pfm_follow_put();
-	}
+		err = attach_other(ctx, task, whole_process);
 	put_task_struct(task);
+	return err;
+}
 
+int pfm_attach(struct pfm_context *ctx, pid_t tid, bool whole_process)
+{
+	int err;
+
+	ctx->beneath = (struct pfm_demand){};
+	if (!tid && !whole_process && !(ctx->flags & PFM_FL_NOTIFY_BLOCK))
+		err = attach_one(ctx, current, true);
+	else
+		err = attach_named(ctx, tid, whole_process);
 	if (!err && (ctx->beneath.general || ctx->beneath.fixed))
 		err = pfm_claim_raise(&ctx->claim, pfm_demand_sum(ctx->beneath, ctx->demand), NULL);
 	return err;

@@ -58,6 +58,12 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+#ifdef PFM_HAVE_ONE_PERF_CONTEXT
+#define pfm_task_perf_context(task)	rcu_dereference_raw((task)->perf_event_ctxp)
+#else
+#define pfm_task_perf_context(task)	READ_ONCE((task)->perf_event_ctxp[perf_hw_context])
+#endif
+
 /* Control-flow integrity wants a probe's prototype to be the tracepoint's. */
 #ifdef PFM_HAVE_EXIT_GROUP_DEAD
 #define PFM_EXIT_PROBE_ARGS	struct task_struct *task, bool group_dead
@@ -84,9 +90,11 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #ifdef ARMV8_PMU_CYCLE_IDX
 #define PFM_ARM_IDX_SHIFT	0
 #define pfm_arm_nr_general(pmu)	bitmap_weight((pmu)->cntr_mask, ARMV8_PMU_CYCLE_IDX)
+#define pfm_arm_idx_mask(pmu)	((pmu)->cntr_mask[0])
 #else
 #define PFM_ARM_IDX_SHIFT	1
 #define pfm_arm_nr_general(pmu)	((pmu)->num_events - 1)
+#define pfm_arm_idx_mask(pmu)	GENMASK((pmu)->num_events - 1, 0)
 #endif
 #endif
 

@@ -14,6 +14,7 @@
 #include "sample.h"
 #include "sets.h"
 #include "slices.h"
+#include "view.h"
 
 #define CREATE_FLAGS	(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE | PFM_FL_OVFL_NO_MSG |	\
 			 PFM_FL_INHERIT | PFM_FL_PER_THREAD | PFM_FL_TRACE_SLICES)
@@ -100,6 +101,8 @@ void pfm_context_destroy(struct pfm_context *ctx)
 	module_put(ctx->mux.owner);
 	pfm_sets_destroy(ctx);
 	pfm_rings_destroy(ctx);
+	pfm_view_destroy(ctx);
+	kfree(ctx->spare_link);
 	put_cred(ctx->creator);
 	put_cred(ctx->loader);
 	if (ctx->pid_ns)
@@ -215,7 +218,7 @@ void pfm_context_count_down(struct pfm_context *ctx)
 	if (--ctx->live || !ctx->following)
 		return;
 	ctx->following = false;
-	WRITE_ONCE(ctx->claim.expired, true);
+	pfm_claim_lapse(&ctx->claim);
 	pfm_notify_end(ctx);
 	/* Pairs with pfm_loaded(): whoever sees this may change the sets. */
 	smp_store_release(&ctx->loaded, false);
@@ -232,6 +235,7 @@ void pfm_context_depart(struct pfm_cpu *cpu, struct pfm_target *target)
 	pfm_slices_cut(cpu, target);
 	target->idle = PFM_IDLE_STOPPED;
 	target->attached = false;
+	target->view = NULL;
 	spin_lock(&ctx->lock);
 	pfm_notify_forget(target);
 	if (target->role == PFM_ROLE_OTHER) {

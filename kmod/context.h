@@ -94,6 +94,10 @@ struct pfm_context {
 	struct pfm_claim claim;
 	struct pfm_sampling sampling;
 	struct pfm_mux mux;
+	struct pfm_viewer *viewer;
+	struct pfm_link *spare_link;	/* saves an allocation when a thread loads it again */
+	bool has_periods;		/* or has had */
+	bool expects_interrupts;
 
 	const struct cred *creator;
 	unsigned int rights;		/* the creator's, PFM_INFO_MAY_* */

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What happens to all of a CPU's targets at once: a new grant, the timer, a refresh. */
 #include "mux.h"
+#include "switch.h"
 
 /* The timer runs on the kernel's clock, not ours. Do not fire again for this little. */
 #define TIMER_SLACK_NS	1000
+
+/* A timer that is no later than this shows that the two clocks still agree. */
+#define TIMER_PUNCTUAL_NS 4000
 
 DEFINE_PER_CPU_ALIGNED(struct pfm_cpu, pfm_cpus);
 
@@ -35,7 +39,7 @@ void pfm_cpu_granted(void *arg)
 	pause_all(cpu);
 	pfm_for_each_bit(slot, grant->slots) {
 		cpu->slots[slot].event = grant->events[slot];
-		cpu->slots[slot].epoch = grant->epochs[slot];
+		cpu->epochs[slot] = grant->epochs[slot];
 	}
 	cpu->granted = grant->slots;
 	cpu->gap = grant->gap;
@@ -75,9 +79,7 @@ static u64 ns_until(u64 due)
 
 void pfm_cpu_start_timer(struct pfm_cpu *cpu, u64 due)
 {
-	if (cpu->in_timer) {
-		cpu->timer_due = due;
-	} else if (in_nmi()) {
+	if (in_nmi()) {
 		irq_work_queue(&cpu->refresh);
 	} else {
 		cpu->timer_due = due;
@@ -85,23 +87,27 @@ void pfm_cpu_start_timer(struct pfm_cpu *cpu, u64 due)
 	}
 }
 
+static noinline void review_throttle(struct pfm_cpu *cpu, u64 soon)
+{
+	if (cpu->throttled_until > soon) {
+		cpu->timer_due = cpu->throttled_until;
+		return;
+	}
+	pause_all(cpu);
+	cpu->throttled_until = 0;
+	resume_all(cpu);
+}
+
 static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();
-	u64 soon = pmu_clock() + TIMER_SLACK_NS;
+	u64 soon = pmu_clock() + TIMER_SLACK_NS, was_due = cpu->timer_due;
 	struct pfm_target *target;
 
 	cpu->in_timer = true;
 	cpu->timer_due = U64_MAX;
-	if (unlikely(cpu->throttled_until)) {
-		if (cpu->throttled_until > soon) {
-			cpu->timer_due = cpu->throttled_until;
-		} else {
-			pause_all(cpu);
-			cpu->throttled_until = 0;
-			resume_all(cpu);
-		}
-	}
+	if (unlikely(cpu->throttled_until))
+		review_throttle(cpu, soon);
 	for_each_target_on(target, cpu) {
 		if (target->activity != PFM_COUNTING || !target->slice_end)
 			continue;
@@ -110,16 +116,20 @@ static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 			continue;
 		}
 		/* Settling an overflow may have switched sets already. */
-		if (!pfm_target_pause(cpu, target, NULL))
+		if (pfm_pause_plainly(cpu, target) || !pfm_target_pause_rarely(cpu, target, NULL))
 			pfm_mux_switch(cpu, target);
-		pfm_target_resume(cpu, target);
+		if (!target->idle)
+			pfm_target_place(cpu, target);
 	}
 	cpu->in_timer = false;
 	pfm_cpu_exit(cpu);
 
 	if (cpu->timer_due == U64_MAX)
 		return HRTIMER_NORESTART;
-	hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), ns_until(cpu->timer_due)));
+	if (likely(soon - was_due < TIMER_PUNCTUAL_NS && cpu->timer_due - soon < NSEC_PER_SEC))
+		hrtimer_add_expires_ns(timer, cpu->timer_due - was_due);
+	else
+		hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), ns_until(cpu->timer_due)));
 	return HRTIMER_RESTART;
 }
 

@@ -16,8 +16,10 @@
 struct pfm_slot {
 	struct perf_event *event;
 	u64 base;		/* its running total when it was last folded */
-	u64 epoch;
-	unsigned long pmd;	/* of the target that has it, or that had it last */
+	/* Of the target that has it, or that had it last. */
+	struct pfm_slot *next;
+	u32 offset;		/* of the PMD's counter in a struct pfm_set_state */
+	u32 pmd;
 };
 
 /* Only the CPU itself touches this, with interrupts off. */
@@ -31,11 +33,13 @@ struct pfm_cpu {
 	/* The slots still hold this set, so another of its threads need not place it. */
 	u64 stamp;
 	u32 stamp_slots;
+	struct pfm_slot *stamp_chain;
 	/* Whose switch-in comes next, and may start from the switch-out's snapshot. */
 	const void *heir;
 	u64 heir_time;
 
 	u32 granted;			/* slots */
+	u64 epochs[PFM_MAX_SLOTS];
 	u32 gap;			/* PFM_GAP_*, should they be too few */
 
 	u64 timer_due;			/* U64_MAX while the timer is idle */
@@ -75,7 +79,11 @@ void pfm_cpu_start_timer(struct pfm_cpu *cpu, u64 due);
  */
 static __always_inline void pfm_cpu_wake_by(struct pfm_cpu *cpu, u64 due)
 {
-	if (due < cpu->timer_due)
+	if (due >= cpu->timer_due)
+		return;
+	if (cpu->in_timer)
+		cpu->timer_due = due;
+	else
 		pfm_cpu_start_timer(cpu, due);
 }
 

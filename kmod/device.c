@@ -9,15 +9,18 @@
 #include "mux.h"
 #include "notify.h"
 #include "permission.h"
+#include "pmu/user.h"
 #include "registers.h"
 #include "results.h"
 #include "ring.h"
 #include "sysctl.h"
 #include "values.h"
 #include "vector.h"
+#include "view.h"
 
 union argument {
 	u32 size;
+	DECLARE_FLEX_ARRAY(u64, words);
 	struct pfm_info info;
 	struct pfm_create create;
 	struct pfm_vector vector;
@@ -53,6 +56,8 @@ static int do_info(struct file *file, struct pfm_context *ctx, union argument *a
 	arg->info.nr_general = pfm_pmu.nr_general;
 	arg->info.nr_fixed = pfm_pmu.nr_fixed;
 	arg->info.avail_pmcs = pfm_registers_free(NULL);
+	if (pmu_user_allowed())
+		arg->info.flags |= PFM_INFO_USER_READS;
 	for_each_online_cpu(cpu)
 		if (!pfm_lease_serves(cpu))
 			arg->info.flags |= PFM_INFO_UNLIKE_CORES;
@@ -187,7 +192,7 @@ static const struct command {
 	COMMAND(READ_RESULTS, do_read_results, pfm_results, NEEDS_CONTEXT | RETURNS_ALL),
 };
 
-static int get_argument(union argument *arg, size_t size, void __user *from)
+static noinline int get_any_argument(union argument *arg, size_t size, void __user *from)
 {
 	u32 their_size;
 
@@ -198,6 +203,24 @@ static int get_argument(union argument *arg, size_t size, void __user *from)
 	if (their_size > PFM_MAX_ARG_SIZE)
 		return -E2BIG;
 	return copy_struct_from_user(arg, size, from, their_size);
+}
+
+/* One of exactly our size is a few words, for which copy_from_user() is slow. */
+static __always_inline int get_argument(union argument *arg, size_t size, void __user *from)
+{
+	u64 __user *word = from;
+	u64 __user *end = from + size;
+	u64 *to = arg->words;
+
+	if (!user_read_access_begin(from, size))
+		return get_any_argument(arg, size, from);
+	for (; word != end; word++, to++)
+		unsafe_get_user(*to, word, other);
+	user_read_access_end();
+	return likely(arg->size == size) ? 0 : get_any_argument(arg, size, from);
+other:
+	user_read_access_end();
+	return get_any_argument(arg, size, from);
 }
 
 static long device_ioctl(struct file *file, unsigned int request, unsigned long address)
@@ -222,7 +245,7 @@ static long device_ioctl(struct file *file, unsigned int request, unsigned long 
 		if (!ctx)
 			return -EBADFD;
 		/* Its holder may be waiting for a thread to run, or for a page. */
-		if (mutex_lock_killable(&ctx->mutex))
+		if (!mutex_trylock(&ctx->mutex) && mutex_lock_killable(&ctx->mutex))
 			return -EINTR;
 		err = command->run(file, ctx, &arg);
 		mutex_unlock(&ctx->mutex);
@@ -278,7 +301,11 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct pfm_context *ctx = context_of(file);
 
-	return ctx ? pfm_may_change(ctx) ?: pfm_rings_map(ctx, vma) : -EBADFD;
+	if (!ctx)
+		return -EBADFD;
+	if (vma->vm_pgoff == PFM_VIEW_OFFSET >> PAGE_SHIFT)
+		return pfm_may_change(ctx) ?: pfm_view_map(ctx, vma);
+	return pfm_may_change(ctx) ?: pfm_rings_map(ctx, vma);
 }
 
 static const struct file_operations operations = {

@@ -1,30 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Following threads through fork, exec and exit. The hooks are in place only
- * while there are links, so that an idle module costs other tasks nothing.
+ * Following threads through fork, exec and exit.
  *
  * A probe turns interrupts off, and so has the current thread's targets to itself.
  */
 #include <linux/binfmts.h>
-#include <linux/delay.h>
 #include <linux/sched/coredump.h>
 #include <linux/slab.h>
-#include <linux/tracepoint.h>
 
 #include "follow.h"
 #include "thread.h"
-
-/* Putting the hooks in patches the kernel's text, and loads follow unloads closely. */
-#define LINGER	(HZ / 10)
-
-static void upkeep(struct work_struct *work);
-
-static DEFINE_MUTEX(hooks_mutex);
-static DECLARE_DELAYED_WORK(upkeep_work, upkeep);
-
-/* One while the hooks are in place, and one for each link and each load under way. */
-static atomic_t users;
-static bool used_lately;
 
 /* The current thread's link after @link, or its first. */
 static struct pfm_link *next_own_link(struct pfm_link *link)
@@ -46,12 +31,13 @@ static void inherit(struct pfm_target *parent, struct task_struct *child)
 	struct pfm_context *ctx = parent->ctx;
 	/* GFP_NOWAIT would fail in any memory cgroup that is full of page cache. */
 	struct pfm_target *target = pfm_context_new_target(ctx, GFP_ATOMIC);
-	struct pfm_link *link = target ? pfm_link_new(child, GFP_ATOMIC) : NULL;
+	struct pfm_link *link = target ? pfm_link_alloc(GFP_ATOMIC) : NULL;
 	bool adopted = false;
 
 	spin_lock(&ctx->lock);
 	if (ctx->following && link) {
-		pfm_thread_link_newborn(link, target);
+		pfm_hooks_hold(&pfm_thread_hooks);
+		pfm_thread_link_newborn(link, target, child);
 		pfm_context_adopt(ctx, target, parent);
 		adopted = true;
 	} else if (ctx->following) {
@@ -60,8 +46,7 @@ static void inherit(struct pfm_target *parent, struct task_struct *child)
 	spin_unlock(&ctx->lock);
 	if (adopted)
 		return;
-	if (link)
-		pfm_link_free(link);
+	kfree(link);
 	kfree(target);
 }
 
@@ -133,7 +118,7 @@ static struct hook {
 	{ "task_newtask", on_fork },
 };
 
-static void remove_hooks(unsigned int count)
+static void remove_first(unsigned int count)
 {
 	while (count--)
 		tracepoint_probe_unregister(hooks[count].tracepoint, hooks[count].probe, NULL);
@@ -147,107 +132,34 @@ static int install_hooks(void)
 
 	preempt_notifier_inc();
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		/* A removal that ran out of memory leaves a stub, so this cannot be -EEXIST. */
 		err = tracepoint_probe_register(hooks[i].tracepoint, hooks[i].probe, NULL);
 		if (err) {
-			remove_hooks(i);
+			remove_first(i);
 			return err;
 		}
 	}
 	return 0;
 }
 
-int pfm_follow_get(void)
+static void remove_hooks(void)
 {
-	int err = 0;
-
-	if (!READ_ONCE(used_lately))
-		WRITE_ONCE(used_lately, true);
-	if (likely(atomic_inc_not_zero(&users)))
-		return 0;
-	mutex_lock(&hooks_mutex);
-	if (!atomic_inc_not_zero(&users)) {
-		err = install_hooks();
-		if (!err)
-			atomic_set_release(&users, 2);
-	}
-	mutex_unlock(&hooks_mutex);
-	return err;
+	remove_first(ARRAY_SIZE(hooks));
 }
 
-void pfm_follow_hold(void)
-{
-	atomic_inc(&users);
-}
-
-void pfm_follow_upkeep(void)
-{
-	if (!delayed_work_pending(&upkeep_work))
-		queue_delayed_work(system_unbound_wq, &upkeep_work, LINGER);
-}
-
-void pfm_follow_put(void)
-{
-	if (atomic_dec_return(&users) == 1)
-		pfm_follow_upkeep();
-}
-
-static bool try_remove_hooks(void)
-{
-	bool gone;
-
-	mutex_lock(&hooks_mutex);
-	if (atomic_cmpxchg(&users, 1, 0) == 1)
-		remove_hooks(ARRAY_SIZE(hooks));
-	gone = !atomic_read(&users);
-	mutex_unlock(&hooks_mutex);
-	return gone;
-}
-
-static void upkeep(struct work_struct *work)
-{
-	bool again = pfm_threads_settle();
-
-	if (READ_ONCE(used_lately)) {
-		WRITE_ONCE(used_lately, false);
-		again = true;
-	} else {
-		try_remove_hooks();
-	}
-	if (again)
-		pfm_follow_upkeep();
-}
-
-static void find_hook(struct tracepoint *tracepoint, void *unused)
-{
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(hooks); i++)
-		if (!strcmp(tracepoint->name, hooks[i].name))
-			hooks[i].tracepoint = tracepoint;
-}
+/* A link can outlive its context: it goes when its task next runs or is found asleep. */
+struct pfm_hooks pfm_thread_hooks =
+	PFM_HOOKS(pfm_thread_hooks, install_hooks, remove_hooks, pfm_threads_settle);
 
 int pfm_follow_init(void)
 {
 	unsigned int i;
 
-	for_each_kernel_tracepoint(find_hook, NULL);
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
+		hooks[i].tracepoint = pfm_tracepoint(hooks[i].name);
 		if (!hooks[i].tracepoint) {
 			pr_err("perfmon: this kernel has no %s tracepoint\n", hooks[i].name);
 			return -ENOENT;
 		}
 	}
 	return 0;
-}
-
-/* No context is left, but links may be: each goes when its task next runs or sleeps. */
-void pfm_follow_exit(void)
-{
-	while (pfm_threads_settle() || !try_remove_hooks())
-		msleep(20);
-	tracepoint_synchronize_unregister();
-	/* A task may have been preempted on its way out of our task work. */
-	synchronize_rcu_tasks();
-	cancel_delayed_work_sync(&upkeep_work);
 }

@@ -6,11 +6,13 @@
 #include "attach.h"
 #include "load.h"
 #include "mux.h"
+#include "overflow.h"
 #include "permission.h"
 #include "resident.h"
 #include "sets.h"
 #include "slices.h"
 #include "thread.h"
+#include "view.h"
 
 static void start_target(struct pfm_cpu *cpu, struct pfm_target *target, void *set)
 {
@@ -111,8 +113,15 @@ static int finish_load(struct pfm_context *ctx)
 
 static void enter_first_set(struct pfm_cpu *cpu, struct pfm_target *target, void *set)
 {
-	if (target->attached)
-		pfm_mux_load(target, set);
+	struct pfm_context *ctx = target->ctx;
+
+	if (!target->attached)
+		return;
+	pfm_mux_load(target, set);
+	if (ctx->viewer)
+		pfm_view_bind(cpu, target, NULL);
+	if (ctx->run == PFM_RUN_STARTED)
+		target->idle = 0;
 }
 
 int pfm_load(struct pfm_context *ctx, const struct pfm_load *arg)
@@ -139,8 +148,12 @@ int pfm_load(struct pfm_context *ctx, const struct pfm_load *arg)
 		return err;
 	}
 
-	pfm_target_visit(&ctx->first, PFM_VISIT_CHANGE, enter_first_set, set);
+	if (ctx->has_periods)
+		pfm_overflow_expect(ctx, true);
 	if (arg->flags & PFM_LOAD_START)
+		WRITE_ONCE(ctx->run, PFM_RUN_STARTED);
+	pfm_target_visit(&ctx->first, PFM_VISIT_CHANGE, enter_first_set, set);
+	if (arg->flags & PFM_LOAD_START && ctx->flags & PFM_FL_INHERIT)
 		run(ctx, PFM_RUN_STARTED, start_target, NULL);
 	else if (arg->flags & PFM_LOAD_START_ON_EXEC)
 		WRITE_ONCE(ctx->run, PFM_RUN_ON_EXEC);
@@ -157,11 +170,15 @@ void pfm_unload(struct pfm_context *ctx)
 	ctx->run = PFM_RUN_STOPPED;
 	spin_unlock_irq(&ctx->lock);
 
-	if (ctx->flags & PFM_FL_SYSTEM_WIDE)
+	if (ctx->flags & PFM_FL_SYSTEM_WIDE) {
 		pfm_resident_detach(ctx);
-	else if (pfm_loaded(ctx))
+		pfm_claim_drop(&ctx->claim);
+	} else if (pfm_loaded(ctx)) {
 		pfm_for_each_target(target, ctx)
 			pfm_target_visit(target, PFM_VISIT_LAST, pfm_thread_release, NULL);
+		pfm_claim_lapse(&ctx->claim);
+	}
 	WRITE_ONCE(ctx->loaded, false);
-	pfm_claim_drop(&ctx->claim);
+	if (ctx->expects_interrupts)
+		pfm_overflow_expect(ctx, false);
 }

@@ -7,11 +7,18 @@
 #include "overflow.h"
 #include "resident.h"
 #include "sysctl.h"
+#include "view.h"
+
+static void read_settings(void)
+{
+	pfm_overflow_update_rate();
+	pfm_view_update_allowed();
+}
 
 static const struct pfm_lease_user lease_user = {
 	.overflow = pfm_overflow_interrupt,
 	.granted = pfm_cpu_granted,
-	.upkeep = pfm_overflow_update_rate,
+	.upkeep = read_settings,
 };
 
 /* The module loads without a usable PMU too, so that it can say what is wrong. */
@@ -42,10 +49,24 @@ close_sysctls:
 	return err;
 }
 
+static void remove_hooks(void)
+{
+	struct pfm_hooks *all[] = { &pfm_thread_hooks, &pfm_interrupt_hooks, &pfm_view_hooks };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(all); i++)
+		pfm_hooks_exit(all[i]);
+	tracepoint_synchronize_unregister();
+	/* A task may have been preempted on its way out of our task work. */
+	synchronize_rcu_tasks();
+	for (i = 0; i < ARRAY_SIZE(all); i++)
+		cancel_delayed_work_sync(&all[i]->upkeep);
+}
+
 static void __exit pfm_exit(void)
 {
 	pfm_device_exit();
-	pfm_follow_exit();
+	remove_hooks();
 	pfm_residents_exit();
 	pfm_lease_exit();
 	pfm_cpus_exit();

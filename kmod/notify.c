@@ -4,6 +4,7 @@
  * again, so each holds its own message and no queue can fill up.
  */
 #include <linux/uaccess.h>
+#include <asm/irq_regs.h>
 
 #include "notify.h"
 #include "overflow.h"
@@ -64,12 +65,20 @@ void pfm_notify_init(struct pfm_context *ctx)
 	init_irq_work(&ctx->delivery, deliver_late);
 }
 
-/* Without @may_wake we could be in an NMI, or under the run queue's lock. */
-void pfm_notify_overflow(struct pfm_target *target, bool may_wake)
+/*
+ * An interrupt of user mode has found no lock held. Anything else could be an
+ * NMI, or under the run queue's lock.
+ */
+static bool may_wake(void)
+{
+	return in_hardirq() && !in_nmi() && get_irq_regs() && user_mode(get_irq_regs());
+}
+
+void pfm_notify_overflow(struct pfm_target *target)
 {
 	struct pfm_context *ctx = target->ctx;
 
-	if (may_wake) {
+	if (may_wake()) {
 		spin_lock(&ctx->lock);
 		deliver(ctx, target);
 		spin_unlock(&ctx->lock);
@@ -81,8 +90,12 @@ void pfm_notify_overflow(struct pfm_target *target, bool may_wake)
 
 void pfm_notify_ring(struct pfm_context *ctx)
 {
-	WRITE_ONCE(ctx->ring_ready, true);
-	irq_work_queue(&ctx->delivery);
+	if (may_wake()) {
+		announce(ctx);
+	} else {
+		WRITE_ONCE(ctx->ring_ready, true);
+		irq_work_queue(&ctx->delivery);
+	}
 }
 
 /* @target is leaving. Only the first one's memory stays, and with it its message. */

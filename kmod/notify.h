@@ -9,7 +9,7 @@
 void pfm_notify_init(struct pfm_context *ctx);
 
 /* From any context. */
-void pfm_notify_overflow(struct pfm_target *target, bool may_wake);
+void pfm_notify_overflow(struct pfm_target *target);
 void pfm_notify_ring(struct pfm_context *ctx);
 
 /* Under the context's lock. */

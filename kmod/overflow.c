@@ -10,6 +10,7 @@
 #include "switch.h"
 #include "sysctl.h"
 #include "thread.h"
+#include "view.h"
 
 /*
  * A PMD that counts the kernel counts its own interrupts, and could feed itself
@@ -139,7 +140,7 @@ static __always_inline bool leads_to_switch(const struct pfm_set *set, const str
 }
 
 static void mask(struct pfm_cpu *cpu, struct pfm_target *target, u32 pmds, bool notify,
-		 struct pt_regs *regs, bool may_wake)
+		 struct pt_regs *regs)
 {
 	struct pfm_context *ctx = target->ctx;
 
@@ -158,7 +159,7 @@ static void mask(struct pfm_cpu *cpu, struct pfm_target *target, u32 pmds, bool 
 	target->awaits_restart = true;
 	if (ctx->flags & PFM_FL_NOTIFY_BLOCK)
 		pfm_thread_hold(target->link);
-	pfm_notify_overflow(target, may_wake);
+	pfm_notify_overflow(target);
 }
 
 /*
@@ -204,9 +205,8 @@ bool pfm_overflow_settle(struct pfm_cpu *cpu, struct pfm_target *target, struct 
 	}
 	if (resets)
 		reset(set, state, resets & ~due, false);
-	/* An interrupt of user mode has found no lock held. */
 	if (masking)
-		mask(cpu, target, masking, notify, where, regs && user_mode(regs) && !in_nmi());
+		mask(cpu, target, masking, notify, where);
 	if (switching)
 		pfm_mux_switch(cpu, target);
 	return switching;
@@ -319,6 +319,10 @@ void pfm_overflow_interrupt(struct perf_event *event, struct perf_sample_data *d
 	if (unlikely(!pfm_slot_forgive(event)))
 		irq_work_queue(&cpu->refresh);
 	if (unlikely(READ_ONCE(cpu->busy) || pfm_slot_unsteady(event))) {
+		/* The counter has been reloaded, perhaps under a reader in user mode. */
+		for (target = cpu->busy ? NULL : cpu->targets; target; target = target->next)
+			if (target->view)
+				pfm_view_withdraw(target);
 		pfm_slot_set_reload(event, PFM_MAX_PERIOD);
 		irq_work_queue(&cpu->refresh);
 		spend(cpu, cost);
@@ -329,13 +333,39 @@ void pfm_overflow_interrupt(struct perf_event *event, struct perf_sample_data *d
 	for (target = cpu->targets; target; target = target->next)
 		if (target->activity == PFM_COUNTING && target->slots & BIT(index))
 			break;
-	if (unlikely(!target || !(target->state->armed & BIT(slot->pmd)))) {
+	if (likely(target && target->state->armed & BIT(slot->pmd))) {
+		start = target->set->levels & PFM_LEVEL_KERNEL ? pmu_clock() : 0;
+		serve(cpu, target, slot, regs);
+		if (start)
+			cost = max(cost, (pmu_clock() - start) * HANDLER_SHARE);
+		spend(cpu, cost);
+	} else {
 		pfm_slot_set_reload(event, PFM_MAX_PERIOD);
-		return;
 	}
-	start = target->set->levels & PFM_LEVEL_KERNEL ? pmu_clock() : 0;
-	serve(cpu, target, slot, regs);
-	if (start)
-		cost = max(cost, (pmu_clock() - start) * HANDLER_SHARE);
-	spend(cpu, cost);
+	if (target && unlikely(target->view) && target->activity == PFM_COUNTING)
+		pfm_view_publish(cpu, target);
+}
+
+static int install_shortcut(void)
+{
+	return pmu_shortcut_install(pfm_overflow_interrupt);
+}
+
+static void remove_shortcut(void)
+{
+	pmu_shortcut_remove(pfm_overflow_interrupt);
+}
+
+struct pfm_hooks pfm_interrupt_hooks =
+	PFM_HOOKS(pfm_interrupt_hooks, install_shortcut, remove_shortcut, NULL);
+
+/* Sleeps. The caller holds the context's mutex. */
+void pfm_overflow_expect(struct pfm_context *ctx, bool expected)
+{
+	if (expected && !ctx->expects_interrupts) {
+		ctx->expects_interrupts = !pfm_hooks_get(&pfm_interrupt_hooks);
+	} else if (!expected && ctx->expects_interrupts) {
+		ctx->expects_interrupts = false;
+		pfm_hooks_put(&pfm_interrupt_hooks);
+	}
 }

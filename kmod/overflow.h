@@ -3,6 +3,10 @@
 #define PFM_OVERFLOW_H
 
 #include "context.h"
+#include "hooks.h"
+
+/* Each loaded context with a period is a user. Overflow works without them too. */
+extern struct pfm_hooks pfm_interrupt_hooks;
 
 /* A value this far from wrapping will never do so, and is no period. */
 static __always_inline bool pfm_is_period(u64 value)
@@ -30,5 +34,6 @@ void pfm_overflow_restart(struct pfm_target *target);
 void pfm_overflow_interrupt(struct perf_event *event, struct perf_sample_data *data,
 			    struct pt_regs *regs);
 void pfm_overflow_update_rate(void);
+void pfm_overflow_expect(struct pfm_context *ctx, bool expected);
 
 #endif

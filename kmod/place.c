@@ -4,6 +4,7 @@
  * fixed ones, so this goes by where each slot is now.
  */
 #include "place.h"
+#include "switch.h"
 
 /* A bipartite matching of PMDs to places, which are slots or counters. */
 struct matching {
@@ -98,26 +99,56 @@ static void wish_for(const struct pfm_set *set, u32 pmcs, u32 slots)
 	}
 }
 
-/*
- * Choose free slots for a set, write the selectors that differ, and leave the
- * choice in cpu->stamp_slots. A failure spoils cpu->stamp.
- */
-bool pfm_place(struct pfm_cpu *cpu, const struct pfm_set *set)
+static __always_inline struct pfm_slot **assign(struct pfm_slot **link, struct pfm_slot *slot,
+						unsigned int pmd)
 {
-	/* Pairs with pfm_set_restamp(): a stamp never names older selectors. */
-	u64 stamp = smp_load_acquire(&set->stamp);
-	/* Pairs with apply_pmcs(). */
-	u32 pmcs = smp_load_acquire(&set->pmcs), general = 0, placed = 0, options;
-	u32 on_fixed[PFM_MAX_FIXED] = {};
+	slot->pmd = pmd;
+	slot->offset = offsetof(struct pfm_set_state, counters) + pmd * sizeof(struct pfm_counter);
+	*link = slot;
+	return &slot->next;
+}
+
+/* The usual case: no PMD is tied to certain counters, and each slot is where it was made. */
+static __always_inline bool choose_in_order(struct pfm_cpu *cpu, const struct pfm_set *set, u32 pmcs)
+{
+	u32 vacant = cpu->granted & ~cpu->taken, left = vacant;
+	struct pfm_slot **link = &cpu->stamp_chain;
 	const struct pfm_selector *selector;
+	unsigned long pmd, slot;
+	int fixed, counter;
+
+	pfm_for_each_bit(pmd, pmcs) {
+		selector = &set->regs[pmd].selector;
+		fixed = READ_ONCE(selector->fixed);
+		if (unlikely(!left || selector->counters))
+			return false;
+		slot = fixed >= 0 && left & BIT(PFM_MAX_GENERAL + fixed) ? PFM_MAX_GENERAL + fixed :
+									   __ffs(left);
+		counter = pmu_counter(cpu->slots[slot].event);
+		if (unlikely(!pfm_slot_placed(cpu->slots[slot].event) ||
+			     (counter < 0 && counter != -1 - fixed)))
+			return false;
+		left &= ~BIT(slot);
+		link = assign(link, &cpu->slots[slot], pmd);
+	}
+	*link = NULL;
+	cpu->stamp_slots = vacant & ~left;
+	return true;
+}
+
+static noinline bool choose_by_matching(struct pfm_cpu *cpu, const struct pfm_set *set, u32 pmcs)
+{
+	u32 on_fixed[PFM_MAX_FIXED] = {}, general = 0, placed = 0, options;
+	struct pfm_slot **link = &cpu->stamp_chain;
+	const struct pfm_selector *selector;
+	struct matching m __uninitialized;
 	struct perf_event *event;
 	unsigned int pmd, slot;
-	struct matching m;
 	int counter;
 
 	pfm_for_each_bit(slot, cpu->granted & ~cpu->taken) {
 		event = cpu->slots[slot].event;
-		if (unlikely(!pfm_slot_placed(event)))
+		if (!pfm_slot_placed(event))
 			continue;
 		placed |= BIT(slot);
 		counter = pmu_counter(event);
@@ -133,29 +164,48 @@ bool pfm_place(struct pfm_cpu *cpu, const struct pfm_set *set)
 		counter = READ_ONCE(selector->fixed);
 		if (counter >= 0 && on_fixed[counter] & ~m.used)
 			options = on_fixed[counter];
-		else if (unlikely(selector->counters))
+		else if (selector->counters)
 			options = slots_on(cpu, general, selector->counters);
 		else
 			options = general;
-		if (unlikely(!match(&m, pmd, options))) {
+		if (!match(&m, pmd, options)) {
 			if (hweight32(placed) >= hweight32(pmcs))
 				wish_for(set, pmcs, placed);
 			return false;
 		}
 	}
 
-	pfm_for_each_bit(slot, m.used) {
-		pmd = m.holder[slot];
-		cpu->slots[slot].pmd = pmd;
-		event = cpu->slots[slot].event;
-		if (pmu_selected(event, set->regs[pmd].selector.bits) ||
-		    likely(pmu_select(event, set->regs[pmd].selector.bits)))
-			continue;
-		if (in_nmi())
-			irq_work_queue(&cpu->refresh);
+	pfm_for_each_bit(slot, m.used)
+		link = assign(link, &cpu->slots[slot], m.holder[slot]);
+	*link = NULL;
+	cpu->stamp_slots = m.used;
+	return true;
+}
+
+/*
+ * Choose free slots for a set, write the selectors that differ, take snapshots,
+ * and leave the choice under the CPU's stamp. A failure spoils that stamp.
+ */
+bool pfm_place(struct pfm_cpu *cpu, const struct pfm_set *set)
+{
+	/* Pairs with pfm_set_restamp(): a stamp never names older selectors. */
+	u64 stamp = smp_load_acquire(&set->stamp), bits;
+	/* Pairs with apply_pmcs(). */
+	u32 pmcs = smp_load_acquire(&set->pmcs);
+	struct pfm_slot *slot;
+
+	if (unlikely(!choose_in_order(cpu, set, pmcs)) && !choose_by_matching(cpu, set, pmcs))
 		return false;
+	for (slot = cpu->stamp_chain; slot; slot = slot->next) {
+		bits = set->regs[slot->pmd].selector.bits;
+		if (!pmu_selected(slot->event, bits) && unlikely(!pmu_select(slot->event, bits))) {
+			if (in_nmi())
+				irq_work_queue(&cpu->refresh);
+			return false;
+		}
+		if (!pfm_snapshot(slot))
+			return false;
 	}
 	cpu->stamp = stamp;
-	cpu->stamp_slots = m.used;
 	return true;
 }

@@ -264,6 +264,9 @@ int pfm_pmds_write(struct pfm_context *ctx, const void *entries, u32 count)
 	/* Once it is loaded, the lease's upkeep does this. */
 	if (periods && !pfm_loaded(ctx))
 		pfm_overflow_update_rate();
+	else if (periods)
+		pfm_overflow_expect(ctx, true);
+	ctx->has_periods |= periods;
 
 	for (i = 0; i < count; i++)
 		describe_pmd(pfm_set_find(ctx, writes.pmds[i].reg_set), &writes.pmds[i]);

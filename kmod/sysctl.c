@@ -17,6 +17,9 @@ static struct setting {
 	[PFM_SYSCTL_PARANOID] = { "sys/kernel/perf_event_paranoid", INT_MAX },
 	[PFM_SYSCTL_SAMPLE_RATE] = { "sys/kernel/perf_event_max_sample_rate", HZ },
 	[PFM_SYSCTL_MLOCK_KB] = { "sys/kernel/perf_event_mlock_kb", 0 },
+#ifdef CONFIG_ARM64
+	[PFM_SYSCTL_USER_ACCESS] = { "sys/kernel/perf_user_access", 0 },
+#endif
 };
 
 static struct vfsmount *proc;
@@ -28,7 +31,8 @@ int pfm_sysctl(enum pfm_sysctl which)
 	loff_t position = 0;
 	int value;
 
-	if (kernel_read(settings[which].file, text, sizeof(text) - 1, &position) <= 0 ||
+	if (!settings[which].file ||
+	    kernel_read(settings[which].file, text, sizeof(text) - 1, &position) <= 0 ||
 	    kstrtoint(text, 10, &value))
 		return settings[which].strictest;
 	return value;
@@ -54,6 +58,9 @@ int pfm_sysctls_init(void)
 		return PTR_ERR(proc);
 	for (i = 0; i < PFM_NR_SYSCTLS; i++) {
 		settings[i].file = file_open_root_mnt(proc, settings[i].path, O_RDONLY, 0);
+		/* A machine without a PMU has no switch for reading it. */
+		if (settings[i].file == ERR_PTR(-ENOENT))
+			settings[i].file = NULL;
 		if (IS_ERR(settings[i].file)) {
 			pfm_sysctls_exit();
 			return PTR_ERR(settings[i].file);

@@ -5,6 +5,7 @@
 #include "resident.h"
 #include "switch.h"
 #include "thread.h"
+#include "view.h"
 
 static void note_gap(struct pfm_target *target, unsigned int gap)
 {
@@ -18,7 +19,8 @@ void pfm_target_slot_stands(struct pfm_cpu *cpu, struct pfm_target *target, stru
 	if (pfm_slot_placed(slot->event))
 		return;
 	target->state->counters[slot->pmd].missed +=
-		min(pmu_clock() - target->since, pfm_lease_lost_for(slot->event, slot->epoch));
+		min(pmu_clock() - target->since,
+		    pfm_lease_lost_for(slot->event, cpu->epochs[slot - cpu->slots]));
 	note_gap(target, PFM_GAP_BUSY);
 	cpu->stamp = 0;
 }
@@ -50,16 +52,18 @@ void pfm_target_fold(struct pfm_cpu *cpu, struct pfm_target *target)
 
 bool pfm_target_pause_rarely(struct pfm_cpu *cpu, struct pfm_target *target, struct pt_regs *regs)
 {
-	unsigned int slot;
+	struct pfm_slot *slot;
 
 	pfm_target_fold(cpu, target);
 	if (target->activity != PFM_COUNTING) {
 		target->activity = PFM_PAUSED;
 		return false;
 	}
-	pfm_for_each_bit(slot, target->slots)
-		if (target->state->armed & BIT(cpu->slots[slot].pmd))
-			pfm_overflow_disarm(&cpu->slots[slot]);
+	if (target->view)
+		pfm_view_close(target);
+	for (slot = target->chain; slot; slot = slot->next)
+		if (target->state->armed & BIT(slot->pmd))
+			pfm_overflow_disarm(slot);
 	pfm_release_slots(cpu, target);
 	return pfm_overflow_settle(cpu, target, regs);
 }
@@ -76,19 +80,22 @@ bool pfm_target_pause(struct pfm_cpu *cpu, struct pfm_target *target, struct pt_
 	return pfm_target_pause_rarely(cpu, target, regs);
 }
 
-void pfm_target_arm(struct pfm_cpu *cpu, struct pfm_target *target)
+void pfm_target_equip(struct pfm_cpu *cpu, struct pfm_target *target)
 {
-	unsigned int slot;
+	struct pfm_slot *slot;
 
-	pfm_for_each_bit(slot, target->slots)
-		if (target->state->armed & BIT(cpu->slots[slot].pmd))
-			pfm_overflow_arm(cpu, target, &cpu->slots[slot]);
+	for (slot = target->chain; slot; slot = slot->next)
+		if (target->state->armed & BIT(slot->pmd))
+			pfm_overflow_arm(cpu, target, slot);
+	if (target->view)
+		pfm_view_open(cpu, target);
 }
 
-void pfm_target_resume_rarely(struct pfm_cpu *cpu, struct pfm_target *target)
+/* Resume a target whose set the slots do not hold. */
+void pfm_target_place(struct pfm_cpu *cpu, struct pfm_target *target)
 {
-	if (pfm_place(cpu, target->set) && pfm_snapshot(cpu, cpu->stamp_slots)) {
-		pfm_take_slots(cpu, target, cpu->stamp_slots, pmu_clock());
+	if (likely(pfm_place(cpu, target->set))) {
+		pfm_take_slots(cpu, target, pmu_clock());
 		return;
 	}
 	cpu->stamp = 0;
@@ -122,10 +129,10 @@ static __always_inline void visit_owned(struct pfm_target *target, enum pfm_visi
 		if (unlikely(pfm_overflow_pending(target->state)))
 			how = PFM_VISIT_CHANGE;
 	}
-	if (how != PFM_VISIT_READ)
+	if (how != PFM_VISIT_READ && target->activity != PFM_PAUSED)
 		pfm_target_pause(cpu, target, NULL);
 	fn(cpu, target, arg);
-	if (how == PFM_VISIT_CHANGE)
+	if (how == PFM_VISIT_CHANGE && !target->idle)
 		pfm_target_resume(cpu, target);
 	pfm_cpu_exit(cpu);
 }

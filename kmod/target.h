@@ -61,6 +61,8 @@ struct pfm_target {
 	u8 role;
 	bool attached;
 	u32 slots;
+	struct pfm_slot *chain;		/* the same, to walk */
+	struct pfm_view *view;
 	struct pfm_target *next;	/* on the same CPU */
 	struct pfm_set *set;
 	struct pfm_set_state *state;

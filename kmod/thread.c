@@ -75,26 +75,15 @@ struct preempt_ops pfm_link_ops __read_mostly = { .sched_in = sched_in, .sched_o
 
 static void link_work(struct callback_head *work);
 
-struct pfm_link *pfm_link_new(struct task_struct *task, gfp_t gfp)
+struct pfm_link *pfm_link_alloc(gfp_t gfp)
 {
-	struct pfm_link *link = kmalloc(sizeof(*link), gfp | __GFP_ACCOUNT | __GFP_NOWARN);
-
-	if (!link)
-		return NULL;
-	*link = (struct pfm_link){
-		.notifier.ops = &pfm_link_ops,
-		.task = task,
-		.work.func = link_work,
-		.unsettled = LIST_HEAD_INIT(link->unsettled),
-	};
-	pfm_follow_hold();
-	return link;
+	return kmalloc(sizeof(struct pfm_link), gfp | __GFP_ACCOUNT | __GFP_NOWARN);
 }
 
-void pfm_link_free(struct pfm_link *link)
+static void free_link(struct pfm_link *link)
 {
 	kfree(link);
-	pfm_follow_put();
+	pfm_hooks_put(&pfm_thread_hooks);
 }
 
 /* Have the thread run link_work() before user mode. Fails if it is exiting. */
@@ -113,10 +102,16 @@ void pfm_thread_identify(struct pfm_target *target)
 	target->tid = task_pid_nr_ns(target->task, target->ctx->pid_ns);
 }
 
-static void pair(struct pfm_link *link, struct pfm_target *target)
+static void pair(struct pfm_link *link, struct pfm_target *target, struct task_struct *task)
 {
-	link->target = target;
-	target->task = link->task;
+	*link = (struct pfm_link){
+		.notifier.ops = &pfm_link_ops,
+		.target = target,
+		.task = task,
+		.work.func = link_work,
+		.unsettled = LIST_HEAD_INIT(link->unsettled),
+	};
+	target->task = task;
 	target->attached = true;
 	target->held_back = false;
 	pfm_thread_identify(target);
@@ -130,9 +125,10 @@ static void insert(struct pfm_link *link)
 }
 
 /* Nobody else touches the list of a task that has never run. */
-void pfm_thread_link_newborn(struct pfm_link *link, struct pfm_target *target)
+void pfm_thread_link_newborn(struct pfm_link *link, struct pfm_target *target,
+			     struct task_struct *task)
 {
-	pair(link, target);
+	pair(link, target, task);
 	insert(link);
 }
 
@@ -236,7 +232,7 @@ static void settle(struct pfm_link *link)
 		pfm_thread_hold(link);
 	} else if (!link->queued && !link->working) {
 		list_del(&link->unsettled);
-		pfm_link_free(link);
+		free_link(link);
 	}
 }
 
@@ -259,13 +255,13 @@ bool pfm_threads_settle(void)
  * context's linking counts it until that is done. The target departs, now or
  * then, if the thread is exiting.
  */
-void pfm_thread_link(struct pfm_link *link, struct pfm_target *target)
+void pfm_thread_link(struct pfm_link *link, struct pfm_target *target, struct task_struct *task)
 {
 	bool exiting = false;
 
-	pair(link, target);
+	pair(link, target, task);
 	spin_lock_irq(&links_lock);
-	if (link->task == current) {
+	if (task == current) {
 		join(link);
 		spin_unlock(&links_lock);
 		switch_in(link);
@@ -297,7 +293,12 @@ void pfm_thread_release(struct pfm_cpu *cpu, struct pfm_target *target, void *un
 	if (cpu && in_task() && !link->queued && !link->working) {
 		/* Our own, then, and nobody else knows of it. */
 		cut(link);
-		pfm_link_free(link);
+		if (target->role == PFM_ROLE_FIRST) {
+			target->ctx->spare_link = link;
+			pfm_hooks_put(&pfm_thread_hooks);
+		} else {
+			free_link(link);
+		}
 	} else {
 		spin_lock(&links_lock);
 		if (!link->linked)
@@ -306,7 +307,7 @@ void pfm_thread_release(struct pfm_cpu *cpu, struct pfm_target *target, void *un
 		list_move(&link->unsettled, &unsettled);
 		settle(link);
 		spin_unlock(&links_lock);
-		pfm_follow_upkeep();
+		pfm_hooks_tidy_soon(&pfm_thread_hooks);
 	}
 	pfm_context_depart(cpu, target);
 }

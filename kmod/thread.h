@@ -33,13 +33,15 @@ static __always_inline struct pfm_link *pfm_link_of(struct preempt_notifier *not
 						NULL;
 }
 
-/* The caller has pfm_follow_get(), or a link of its own. */
-struct pfm_link *pfm_link_new(struct task_struct *task, gfp_t gfp);
-void pfm_link_free(struct pfm_link *link);
+struct pfm_link *pfm_link_alloc(gfp_t gfp);
 
 void pfm_thread_identify(struct pfm_target *target);
-void pfm_thread_link_newborn(struct pfm_link *link, struct pfm_target *target);
-void pfm_thread_link(struct pfm_link *link, struct pfm_target *target);
+
+/* Each takes over @link, and a use of pfm_thread_hooks. */
+void pfm_thread_link_newborn(struct pfm_link *link, struct pfm_target *target,
+			     struct task_struct *task);
+void pfm_thread_link(struct pfm_link *link, struct pfm_target *target, struct task_struct *task);
+
 pfm_target_fn pfm_thread_release;
 void pfm_thread_drop(struct pfm_link *link);
 bool pfm_thread_hold(struct pfm_link *link);

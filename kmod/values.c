@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading PMDs, by itself or as part of a stop. */
 #include "load.h"
+#include "switch.h"
 #include "values.h"
 #include "vector.h"
 
@@ -67,8 +68,8 @@ static int put_values(const struct pfm_vector *vector, const struct reading *all
 }
 
 /* @first, if there is one, runs once nothing but a fault can go wrong. */
-static int read_after(struct pfm_context *ctx, struct pfm_vector *vector,
-		      void (*first)(struct pfm_context *ctx))
+static noinline int read_after(struct pfm_context *ctx, struct pfm_vector *vector,
+			       void (*first)(struct pfm_context *ctx))
 {
 	/* Clearing it, as some kernels would, costs a tenth of the call. */
 	struct reading few[PFM_MAX_PMDS] __uninitialized;
@@ -96,10 +97,92 @@ static int read_after(struct pfm_context *ctx, struct pfm_vector *vector,
 	return err;
 }
 
+/* The numbers of up to 16 PMDs of @set, four bits each, with the first lowest. */
+static __always_inline bool look_up_few(const struct pfm_vector *vector, const struct pfm_set *set,
+					u64 *numbers)
+{
+	void __user *first = pfm_vector_entry(vector, 0);
+	void __user *entry = pfm_vector_entry(vector, vector->count);
+	u32 stride = vector->entry_size, stray = 0, name, base;
+	u64 named = 0, packed = 0;
+
+	BUILD_BUG_ON(PFM_MAX_PMDS != 16);
+	base = (u32)set->id << 16;
+	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) || !user_read_access_begin(first, entry - first))
+		return false;
+	while (entry != first) {
+		entry -= stride;
+		unsafe_get_user(name, (u32 __user *)entry, fault);
+		name ^= base;
+		stray |= name;
+		named |= BIT_ULL(name & 63);
+		packed = packed << 4 | name;
+	}
+	user_read_access_end();
+	*numbers = packed;
+	return stray < PFM_MAX_PMDS && !(named & ~(u64)(set->pmcs | set->pmds));
+fault:
+	user_read_access_end();
+	return false;
+}
+
+static __always_inline int put_few(const struct pfm_vector *vector,
+				   const struct pfm_set_state *state, u64 numbers)
+{
+	struct pfm_value __user *entry = pfm_vector_entry(vector, 0);
+	void __user *end = pfm_vector_entry(vector, vector->count);
+	const struct pfm_counter *counter;
+	u32 stride = vector->entry_size;
+
+	if (!user_write_access_begin(entry, end - (void __user *)entry))
+		return -EFAULT;
+	for (; entry != end; entry = (void __user *)entry + stride, numbers >>= 4) {
+		counter = &state->counters[numbers & 15];
+		unsafe_put_user(READ_ONCE(counter->count) - counter->wrap, &entry->reg_value, fault);
+		unsafe_put_user(counter->last_reset, &entry->reg_last_reset_val, fault);
+	}
+	user_write_access_end();
+	return 0;
+fault:
+	user_write_access_end();
+	return -EFAULT;
+}
+
+/*
+ * The hot path is a thread that reads a few of its own PMDs, of one set without
+ * periods. Nothing but its own progress changes those, so they need no copy.
+ */
+static __always_inline int read_values(struct pfm_context *ctx, struct pfm_vector *vector,
+				       void (*first)(struct pfm_context *ctx))
+{
+	struct pfm_target *target = &ctx->first;
+	struct pfm_set *set = READ_ONCE(target->set);
+	struct pfm_cpu *cpu;
+	u64 numbers;
+
+	if (READ_ONCE(target->task) != current || ctx->flags & PFM_FL_INHERIT || ctx->has_periods ||
+	    vector->count > PFM_MAX_PMDS || !look_up_few(vector, set, &numbers))
+		return read_after(ctx, vector, first);
+	if (first) {
+		first(ctx);
+	} else {
+		local_irq_disable();
+		cpu = pfm_cpu_enter();
+		if (likely(target->activity == PFM_COUNTING))
+			pfm_fold(cpu, target);
+		else
+			pfm_target_fold(cpu, target);
+		pfm_cpu_exit(cpu);
+		local_irq_enable();
+	}
+	vector->status = pfm_context_status(ctx);
+	return put_few(vector, set->own[PFM_ROLE_FIRST], numbers);
+}
+
 int pfm_values_read(struct pfm_context *ctx, struct pfm_vector *vector)
 {
 	return pfm_vector_check(vector, sizeof(struct pfm_value), 0) ?:
-	       read_after(ctx, vector, NULL);
+	       read_values(ctx, vector, NULL);
 }
 
 int pfm_values_stop(struct pfm_context *ctx, struct pfm_vector *vector)
@@ -111,7 +194,7 @@ int pfm_values_stop(struct pfm_context *ctx, struct pfm_vector *vector)
 	if (err || !pfm_loaded(ctx))
 		return err ?: -EINVAL;
 	if (vector->count)
-		return read_after(ctx, vector, stop);
+		return read_values(ctx, vector, stop);
 	stop(ctx);
 	vector->status = pfm_context_status(ctx);
 	return 0;

@@ -4,11 +4,6 @@
 
 #include "pmu/pmu.h"
 
-#define EVENT_MASK	GENMASK_ULL(15, 0)
-#define NO_KERNEL	BIT_ULL(31)	/* P: leave out EL1 */
-#define NO_USER		BIT_ULL(30)	/* U: leave out EL0 */
-#define WITH_EL2	BIT_ULL(27)	/* NSH */
-
 #define PMUV3P5		6		/* ID_AA64DFR0_EL1.PMUVer with 64-bit counters */
 
 u64 pfm_arm_counter_bits __read_mostly;
@@ -36,59 +31,46 @@ int pmu_probe(struct perf_event *event)
 
 int pmu_filter(u64 raw, struct pfm_selector *out)
 {
-	u64 event = raw & EVENT_MASK;
+	u64 event = raw & ARM_EVENT;
 
-	if (raw & ~(EVENT_MASK | NO_KERNEL | NO_USER | WITH_EL2))
+	if (raw & ~(ARM_EVENT | ARM_NO_KERNEL | ARM_NO_USER | ARM_WITH_EL2))
 		return -EINVAL;
 	if (event == ARMV8_PMUV3_PERFCTR_CHAIN)
 		return -EOPNOTSUPP;
 
-	out->levels = (raw & NO_USER ? 0 : PFM_LEVEL_USER) |
-		      (raw & NO_KERNEL ? 0 : PFM_LEVEL_KERNEL);
+	out->levels = (raw & ARM_NO_USER ? 0 : PFM_LEVEL_USER) |
+		      (raw & ARM_NO_KERNEL ? 0 : PFM_LEVEL_KERNEL);
 	out->fixed = event == ARMV8_PMUV3_PERFCTR_CPU_CYCLES ? 0 : -1;
-	out->bits = raw & ~WITH_EL2;
+	out->bits = raw & ~ARM_WITH_EL2;
 	/* Under VHE our kernel is at EL2, and EL1 is a guest's. */
 	if (is_kernel_in_hyp_mode())
-		out->bits |= raw & NO_KERNEL ? 0 : WITH_EL2 | NO_KERNEL;
+		out->bits |= raw & ARM_NO_KERNEL ? 0 : ARM_WITH_EL2 | ARM_NO_KERNEL;
 	return 0;
 }
 
 u64 pmu_instructions(unsigned int levels)
 {
-	return ARMV8_PMUV3_PERFCTR_INST_RETIRED | (levels & PFM_LEVEL_USER ? 0 : NO_USER) |
-	       (levels & PFM_LEVEL_KERNEL ? 0 : NO_KERNEL);
+	return ARMV8_PMUV3_PERFCTR_INST_RETIRED |
+	       (levels & PFM_LEVEL_USER ? 0 : ARM_NO_USER) |
+	       (levels & PFM_LEVEL_KERNEL ? 0 : ARM_NO_KERNEL);
 }
 
-void pmu_shadow(struct perf_event *event, u64 bits)
+/*
+ * Under VHE, KVM sets U while a vCPU is loaded and clears it afterwards, in the
+ * counters that counted user mode when the driver started them.
+ */
+void pfm_arm_select_at_el2(struct perf_event *event, u64 bits)
 {
-	event->hw.config_base = bits;
-	event->attr.exclude_user = !!(bits & NO_USER);
-}
-
-bool pmu_select(struct perf_event *event, u64 bits)
-{
-	bool user_changes = (event->hw.config_base ^ bits) & NO_USER;
+	bool user_changes = (event->hw.config_base ^ bits) & ARM_NO_USER;
 
 	pmu_shadow(event, bits);
 	if (event->hw.state)
-		return true;
-
-	/*
-	 * Under VHE, KVM sets U while a vCPU is loaded and clears it afterwards,
-	 * in the counters that counted user mode when the driver started them.
-	 */
-	if (is_kernel_in_hyp_mode()) {
-		if (user_changes) {
-			event->pmu->stop(event, PERF_EF_UPDATE);
-			event->pmu->start(event, PERF_EF_RELOAD);
-			return true;
-		}
-		bits |= arm_read(event, ARM_SELECTORS) & NO_USER;
+		return;
+	if (user_changes) {
+		event->pmu->stop(event, PERF_EF_UPDATE);
+		event->pmu->start(event, PERF_EF_RELOAD);
+	} else {
+		bits |= arm_read(event->hw.idx, ARM_SELECTORS) & ARM_NO_USER;
+		arm_write_selector(event, bits);
 	}
-	if (pmu_counter(event) < 0)
-		bits &= ~EVENT_MASK;
-	arm_write(event, bits, ARM_SELECTORS);
-	/* What follows takes a snapshot, which must not hold the old event. */
-	isb();
-	return true;
 }

@@ -15,15 +15,26 @@
 /* A general counter's implemented bits: its upper half is reserved before PMUv3p5. */
 extern u64 pfm_arm_counter_bits;
 
+/* A selector's fields. */
+#define ARM_EVENT		GENMASK_ULL(15, 0)
+#define ARM_NO_KERNEL		BIT_ULL(31)	/* P: leave out EL1 */
+#define ARM_NO_USER		BIT_ULL(30)	/* U: leave out EL0 */
+#define ARM_WITH_EL2		BIT_ULL(27)	/* NSH */
+
 /*
  * Each counter is a register of its own, and going through PMSELR_EL0 would
- * cost a barrier. So branch into a table, in the order of the driver's hw.idx,
- * whose 16-byte entries start with a landing pad for BTI.
+ * cost a barrier. So branch into a table, in the order of the driver's hw.idx.
  */
+#ifdef CONFIG_ARM64_BTI_KERNEL
 #define ARM_ENTRY(insn)		"hint #36\n" insn "\nb 2f\nnop\n"
+#define ARM_ENTRY_SHIFT		"4"
+#else
+#define ARM_ENTRY(insn)		insn "\nb 2f\n"
+#define ARM_ENTRY_SHIFT		"3"
+#endif
 #define ARM_TABLE(before, after, general, cycles, instructions)			\
 	"adr %[entry], 1f\n"							\
-	"add %[entry], %[entry], %w[idx], uxtw #4\n"				\
+	"add %[entry], %[entry], %w[idx], uxtw #" ARM_ENTRY_SHIFT "\n"		\
 	"br %[entry]\n"								\
 	"1:\n"									\
 	".if " __stringify(PFM_ARM_IDX_SHIFT) "\n"				\
@@ -37,19 +48,19 @@ extern u64 pfm_arm_counter_bits;
 	ARM_ENTRY(before instructions after)					\
 	"2:\n"
 
-#define arm_read(event, ...) ({							\
+#define arm_read(index, ...) ({							\
 	u64 __value, __entry;							\
 	asm volatile(ARM_TABLE("mrs %[value], ", "", __VA_ARGS__)		\
 		     : [value] "=r" (__value), [entry] "=&r" (__entry)		\
-		     : [idx] "r" ((event)->hw.idx) : "memory");			\
+		     : [idx] "r" (index) : "memory");				\
 	__value;								\
 })
 
-#define arm_write(event, bits, ...) do {					\
+#define arm_write(index, bits, ...) do {					\
 	u64 __entry;								\
 	asm volatile(ARM_TABLE("msr ", ", %[value]", __VA_ARGS__)		\
 		     : [entry] "=&r" (__entry)					\
-		     : [idx] "r" ((event)->hw.idx), [value] "r" ((u64)(bits))	\
+		     : [idx] "r" (index), [value] "r" ((u64)(bits))		\
 		     : "memory");						\
 } while (0)
 
@@ -67,6 +78,11 @@ static __always_inline unsigned int arm_counter_number(const struct perf_event *
 	return PFM_ARM_IDX_SHIFT ? (event->hw.idx - 1) & 31 : event->hw.idx;
 }
 
+static __always_inline unsigned int arm_idx_of(unsigned int number)
+{
+	return PFM_ARM_IDX_SHIFT ? (number + 1) & 31 : number;
+}
+
 static __always_inline int pmu_counter(const struct perf_event *event)
 {
 	int number = arm_counter_number(event);
@@ -76,7 +92,7 @@ static __always_inline int pmu_counter(const struct perf_event *event)
 
 static __always_inline u64 pmu_read(const struct perf_event *event)
 {
-	return arm_read(event, ARM_COUNTERS);
+	return arm_read(event->hw.idx, ARM_COUNTERS);
 }
 
 /* Unless an event asks for more, the driver uses 32 bits of any counter. */
@@ -87,7 +103,7 @@ static __always_inline u64 pmu_elapsed(u64 now, u64 then)
 
 static __always_inline void pmu_write(const struct perf_event *event, u64 value)
 {
-	arm_write(event, pmu_counter(event) < 0 ? value : value & pfm_arm_counter_bits,
+	arm_write(event->hw.idx, pmu_counter(event) < 0 ? value : value & pfm_arm_counter_bits,
 		  ARM_COUNTERS);
 	/* A later read must not see the old value. */
 	isb();
@@ -98,8 +114,44 @@ static __always_inline bool pmu_selected(const struct perf_event *event, u64 bit
 	return event->hw.config_base == bits;
 }
 
-bool pmu_select(struct perf_event *event, u64 bits);
-void pmu_shadow(struct perf_event *event, u64 bits);
+static __always_inline void arm_write_selector(struct perf_event *event, u64 bits)
+{
+	arm_write(event->hw.idx, pmu_counter(event) < 0 ? bits & ~ARM_EVENT : bits, ARM_SELECTORS);
+	/* What follows takes a snapshot, which must not hold the old event. */
+	isb();
+}
+
+static __always_inline void pmu_shadow(struct perf_event *event, u64 bits)
+{
+	event->hw.config_base = bits;
+	if (is_kernel_in_hyp_mode())
+		event->attr.exclude_user = !!(bits & ARM_NO_USER);
+}
+
+void pfm_arm_select_at_el2(struct perf_event *event, u64 bits);
+
+static __always_inline bool pmu_select(struct perf_event *event, u64 bits)
+{
+	if (is_kernel_in_hyp_mode()) {
+		pfm_arm_select_at_el2(event, bits);
+		return true;
+	}
+	event->hw.config_base = bits;
+	if (likely(!event->hw.state))
+		arm_write_selector(event, bits);
+	return true;
+}
+
+/* It keeps its event, so that the driver keeps it on the same kind of counter. */
+static inline bool pmu_silence(struct perf_event *event)
+{
+	u64 bits = (event->hw.config_base & ARM_EVENT) | ARM_NO_KERNEL | ARM_NO_USER;
+
+	return pmu_selected(event, bits) || pmu_select(event, bits);
+}
+
+int pmu_shortcut_install(perf_overflow_handler_t handler);
+void pmu_shortcut_remove(perf_overflow_handler_t handler);
 
 static inline void pmu_known_loop(unsigned long n)
 {

@@ -260,12 +260,22 @@ static void drop(struct pfm_claim *claim)
 	if (list_empty(&claim->node))
 		return;
 	list_del_init(&claim->node);
+	WRITE_ONCE(claim->state, PFM_CLAIM_NONE);
 	lingering = pfm_demand_max(lingering, claim->demand);
 	cpumask_or(&lingering_cpus, &lingering_cpus, claim->cpus);
 	if (!claim->resident)
 		return;
 	cpu = cpumask_first(claim->cpus);
 	per_cpu_ptr(leases, cpu)->resident = residents_need(cpu, NULL);
+}
+
+static void drop_lapsed(void)
+{
+	struct pfm_claim *claim, *next;
+
+	list_for_each_entry_safe(claim, next, &claims, node)
+		if (cmpxchg(&claim->state, PFM_CLAIM_LAPSED, PFM_CLAIM_NONE) == PFM_CLAIM_LAPSED)
+			drop(claim);
 }
 
 static void schedule_upkeep(void)
@@ -287,13 +297,9 @@ static bool reconcile_all(void)
 
 static void upkeep(struct work_struct *work)
 {
-	struct pfm_claim *claim, *next;
-
 	lease_user->upkeep();
 	mutex_lock(&lease_mutex);
-	list_for_each_entry_safe(claim, next, &claims, node)
-		if (READ_ONCE(claim->expired))
-			drop(claim);
+	drop_lapsed();
 	if (reconcile_all() || !list_empty(&claims))
 		schedule_upkeep();
 	lingering = (struct pfm_demand){};
@@ -340,6 +346,7 @@ static int widen(struct pfm_claim *claim, struct pfm_demand demand, const struct
 	} else {
 		cpumask_copy(claim->cpus, cpus);
 		list_add(&claim->node, &claims);
+		WRITE_ONCE(claim->state, PFM_CLAIM_STANDS);
 	}
 	if (claim->resident) {
 		cpu = cpumask_first(cpus);
@@ -351,6 +358,15 @@ static int widen(struct pfm_claim *claim, struct pfm_demand demand, const struct
 	return 0;
 }
 
+/* The same load again, which is a hot path. */
+static bool renew(struct pfm_claim *claim, struct pfm_demand demand, const struct cpumask *cpus)
+{
+	return READ_ONCE(claim->checked) == READ_ONCE(generation) &&
+	       demand.general == claim->demand.general && demand.fixed == claim->demand.fixed &&
+	       cpumask_equal(cpus, claim->cpus) &&
+	       cmpxchg(&claim->state, PFM_CLAIM_LAPSED, PFM_CLAIM_STANDS) == PFM_CLAIM_LAPSED;
+}
+
 /*
  * Have @claim stand, for at least @demand on at least @cpus (NULL: those that it
  * stands for, if it does). If that cannot be, it stays as it was.
@@ -359,22 +375,15 @@ int pfm_claim_raise(struct pfm_claim *claim, struct pfm_demand demand, const str
 {
 	int err = 0;
 
+	if (cpus && renew(claim, demand, cpus))
+		return 0;
 	mutex_lock(&lease_mutex);
-	if (cpus && claim->expired) {
+	if (claim->resident)
+		drop_lapsed();
+	else if (READ_ONCE(claim->state) == PFM_CLAIM_LAPSED)
 		drop(claim);
-		claim->expired = false;
-	}
-	if (!cpus) {
-		if (!list_empty(&claim->node))
-			err = widen(claim, demand, claim->cpus);
-	} else if (list_empty(&claim->node) && claim->checked == generation &&
-		   !memcmp(&demand, &claim->demand, sizeof(demand)) &&
-		   cpumask_equal(cpus, claim->cpus)) {
-		/* The same load again, and its slots have lingered. */
-		list_add(&claim->node, &claims);
-	} else {
-		err = widen(claim, demand, cpus);
-	}
+	if (cpus || !list_empty(&claim->node))
+		err = widen(claim, demand, cpus ?: claim->cpus);
 	schedule_upkeep();
 	mutex_unlock(&lease_mutex);
 	return err;

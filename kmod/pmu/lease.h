@@ -37,11 +37,17 @@ static inline bool pfm_demand_within(struct pfm_demand a, struct pfm_demand b)
 	return a.general <= b.general && !(a.fixed & ~b.fixed);
 }
 
+enum pfm_claim_state {
+	PFM_CLAIM_NONE,
+	PFM_CLAIM_STANDS,
+	PFM_CLAIM_LAPSED,	/* but stays listed until the next upkeep, to be renewed cheaply */
+};
+
 struct pfm_claim {
-	struct list_head node;		/* empty unless the claim stands */
+	struct list_head node;		/* empty in PFM_CLAIM_NONE */
 	struct pfm_demand demand;
 	bool resident;			/* counts all the time, not in turns with threads */
-	bool expired;			/* to be dropped, by one who could not sleep */
+	int state;
 	unsigned long checked;		/* the generation that last met it */
 	cpumask_var_t cpus;
 };
@@ -82,6 +88,12 @@ void pfm_claim_destroy(struct pfm_claim *claim);
 int pfm_claim_raise(struct pfm_claim *claim, struct pfm_demand demand, const struct cpumask *cpus);
 void pfm_claim_repair(struct pfm_claim *claim, const struct cpumask *cpus, int cpu);
 void pfm_claim_drop(struct pfm_claim *claim);
+
+/* Give up a claim of threads, from any context. */
+static inline void pfm_claim_lapse(struct pfm_claim *claim)
+{
+	cmpxchg(&claim->state, PFM_CLAIM_STANDS, PFM_CLAIM_LAPSED);
+}
 
 /* These run on the CPU that they concern, in any context. */
 void pfm_lease_wish(unsigned int slot, u64 selector);

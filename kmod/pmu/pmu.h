@@ -69,8 +69,11 @@ u64 pmu_instructions(unsigned int levels);
  * pmu_selected(event, bits)	whether that is its selector already
  * pmu_select(event, bits)	change the selector, and the driver's shadow; false if
  *				that takes the driver's help, which an NMI cannot have
+ * pmu_silence(event)		have it count nothing, where it is; false as above
  * pmu_shadow(event, bits)	change the shadow of a disabled event
  * pmu_known_loop(n)		execute 2n instructions
+ * pmu_shortcut_install(handler)	optionally, a cheaper way to that overflow handler
+ * pmu_shortcut_remove(handler)
  * PMU_USER_REGS		the bits of sample_regs_user that are served
  * pmu_user_reg(regs, n)	one of them
  * pmu_user_return_address(saved)	without the signature that a stack may hold

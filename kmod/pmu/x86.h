@@ -62,6 +62,20 @@ static __always_inline bool pmu_selected(const struct perf_event *event, u64 bit
 bool pmu_select(struct perf_event *event, u64 bits);
 void pmu_shadow(struct perf_event *event, u64 bits);
 
+static inline bool pmu_silence(struct perf_event *event)
+{
+	return false;
+}
+
+static inline int pmu_shortcut_install(perf_overflow_handler_t handler)
+{
+	return 0;
+}
+
+static inline void pmu_shortcut_remove(perf_overflow_handler_t handler)
+{
+}
+
 static inline void pmu_known_loop(unsigned long n)
 {
 	/* rdpmc does not wait for earlier instructions by itself. */

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The page through which a thread reads its counters without a system call. It
+ * is live only while that thread counts, and is written only on its CPU.
+ */
+#include <linux/rculist.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "pmu/user.h"
+#include "switch.h"
+#include "view.h"
+
+struct pfm_viewer {
+	struct pfm_view *view;
+	struct task_struct *thread;
+	struct mm_struct *mm;
+	atomic_t mappings;		/* in @mm; mremap() has two for a moment */
+	struct list_head node;		/* while there are any */
+	struct rcu_head rcu;
+};
+
+static DEFINE_SPINLOCK(viewers_lock);
+static LIST_HEAD(viewers);
+static bool allowed;
+
+/* The kernel's own switch for reads from user mode. Once off, views die at their next switch. */
+void pfm_view_update_allowed(void)
+{
+	if (!list_empty(&viewers))
+		WRITE_ONCE(allowed, pmu_user_allowed());
+}
+
+void pfm_view_withdraw(struct pfm_target *target)
+{
+	WRITE_ONCE(target->view->flags, 0);
+	WRITE_ONCE(target->view->seq, target->view->seq + 1);
+}
+
+static s64 signed_value(u64 raw)
+{
+	return sign_extend64(raw, pfm_pmu.width - 1);
+}
+
+/* An NMI that reloads a counter meanwhile finds the CPU busy, and has this done again. */
+void pfm_view_publish(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	struct pfm_view *view = target->view;
+	struct perf_event *event;
+	struct pfm_slot *slot;
+	u64 count, start;
+	int index;
+
+	pfm_view_withdraw(target);
+	if (!READ_ONCE(allowed))
+		return;
+	for (slot = target->chain; slot; slot = slot->next) {
+		event = slot->event;
+		index = pmu_user_index(event);
+		if (event->hw.state || index < 0)
+			return;
+		do {
+			count = local64_read(&event->count);
+			start = signed_value(local64_read(&event->hw.prev_count));
+		} while (count != local64_read(&event->count));
+		view->pmds[slot->pmd].index = index;
+		view->pmds[slot->pmd].offset =
+			pfm_counter_at(target->state, slot)->count - slot->base + count - start;
+	}
+	pmu_user_open();
+	WRITE_ONCE(view->flags,
+		   PFM_VIEW_LIVE | (pfm_context_status(target->ctx) ? PFM_VIEW_GAPS : 0));
+}
+
+static void restart_counters(struct pfm_target *target)
+{
+	struct pfm_slot *slot;
+
+	for (slot = target->chain; slot; slot = slot->next) {
+		/* One with a period shows only what is left of that. */
+		if (target->state->armed & BIT(slot->pmd))
+			continue;
+		pfm_fold_count(target->state, slot);
+		slot->base = pfm_slot_arm(slot->event, PFM_MAX_PERIOD);
+	}
+}
+
+/*
+ * The thread can read any counter, and ours run on while it is away. So each
+ * starts afresh, and those that nobody has count nothing.
+ */
+void pfm_view_open(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	struct perf_event *event;
+	struct pfm_target *other;
+	unsigned int slot;
+
+	if (!READ_ONCE(allowed))
+		return;
+	for (other = cpu->targets; other; other = other->next)
+		if (other->activity == PFM_COUNTING)
+			restart_counters(other);
+	pfm_for_each_bit(slot, cpu->granted & ~cpu->taken) {
+		event = cpu->slots[slot].event;
+		if (!pfm_slot_placed(event))
+			continue;
+		if (!pmu_silence(event))
+			return;
+		pfm_slot_arm(event, PFM_MAX_PERIOD);
+		if (cpu->stamp_slots & BIT(slot))
+			cpu->stamp = 0;
+	}
+	for (other = cpu->targets; other; other = other->next)
+		if (other->view && other->activity == PFM_COUNTING)
+			pfm_view_publish(cpu, other);
+}
+
+/* Another view of the same thread is let in again by its trap, or needs no letting in. */
+void pfm_view_close(struct pfm_target *target)
+{
+	pfm_view_withdraw(target);
+	pmu_user_close();
+}
+
+void pfm_view_bind(struct pfm_cpu *cpu, struct pfm_target *target, void *unused)
+{
+	struct pfm_context *ctx = target->ctx;
+	struct pfm_viewer *viewer = READ_ONCE(ctx->viewer);
+
+	if (viewer && target->link && target->task == viewer->thread &&
+	    target->task->mm == viewer->mm && atomic_read(&viewer->mappings) && ctx->nr_sets == 1)
+		target->view = viewer->view;
+	else
+		target->view = NULL;
+}
+
+static void disturbed(void)
+{
+	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpus);
+	struct pfm_target *target;
+
+	if (READ_ONCE(cpu->busy)) {
+		irq_work_queue(&cpu->refresh);
+		return;
+	}
+	pfm_cpu_enter();
+	for (target = cpu->targets; target; target = target->next) {
+		if (!target->view || target->activity != PFM_COUNTING)
+			continue;
+		if (target->chain && pfm_slot_unsteady(target->chain->event)) {
+			pfm_view_withdraw(target);
+			irq_work_queue(&cpu->refresh);
+		} else {
+			pfm_view_publish(cpu, target);
+		}
+	}
+	pfm_cpu_exit(cpu);
+}
+
+/*
+ * The reader either saw a view that has since been withdrawn, or sees it
+ * published anew here. Either way the sequence count makes it try again.
+ */
+static bool trapped(void)
+{
+	struct pfm_viewer *viewer;
+	bool ours = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(viewer, &viewers, node)
+		ours |= viewer->thread == current && viewer->mm == current->mm;
+	rcu_read_unlock();
+	if (ours)
+		disturbed();
+	return ours;
+}
+
+static int watch(void)
+{
+	static const struct pmu_user_watcher watcher = { disturbed, trapped };
+
+	return pmu_user_watch(&watcher);
+}
+
+struct pfm_hooks pfm_view_hooks = PFM_HOOKS(pfm_view_hooks, watch, pmu_user_unwatch, NULL);
+
+static void mapping_opens(struct vm_area_struct *vma)
+{
+	struct pfm_viewer *viewer = ((struct pfm_context *)vma->vm_private_data)->viewer;
+
+	if (vma->vm_mm == viewer->mm)
+		atomic_inc(&viewer->mappings);
+}
+
+static void mapping_closes(struct vm_area_struct *vma)
+{
+	struct pfm_context *ctx = vma->vm_private_data;
+	struct pfm_viewer *viewer = ctx->viewer;
+
+	if (vma->vm_mm != viewer->mm || !atomic_dec_and_test(&viewer->mappings))
+		return;
+	pfm_target_visit(&ctx->first, PFM_VISIT_CHANGE, pfm_view_bind, NULL);
+	spin_lock(&viewers_lock);
+	list_del_rcu(&viewer->node);
+	spin_unlock(&viewers_lock);
+	pmu_user_unmap(viewer->mm);
+	pfm_hooks_put(&pfm_view_hooks);
+}
+
+/* A fork leaves the child's page tables empty here. It gets zeroes: a view that is never live. */
+static vm_fault_t fault(struct vm_fault *vmf)
+{
+	struct pfm_viewer *viewer = ((struct pfm_context *)vmf->vma->vm_private_data)->viewer;
+
+	vmf->page = vmf->vma->vm_mm == viewer->mm ? virt_to_page(viewer->view) : ZERO_PAGE(0);
+	get_page(vmf->page);
+	return 0;
+}
+
+static const struct vm_operations_struct mapping_operations = {
+	.open = mapping_opens,
+	.close = mapping_closes,
+	.fault = fault,
+};
+
+static void destroy(struct pfm_viewer *viewer)
+{
+	free_page((unsigned long)viewer->view);
+	put_task_struct(viewer->thread);
+	mmdrop(viewer->mm);
+	kfree_rcu(viewer, rcu);
+}
+
+void pfm_view_destroy(struct pfm_context *ctx)
+{
+	if (ctx->viewer)
+		destroy(ctx->viewer);
+}
+
+static struct pfm_viewer *create(void)
+{
+	struct pfm_viewer *viewer = kzalloc(sizeof(*viewer), GFP_KERNEL_ACCOUNT);
+
+	if (!viewer)
+		return NULL;
+	viewer->thread = get_task_struct(current);
+	viewer->mm = current->mm;
+	mmgrab(viewer->mm);
+	atomic_set(&viewer->mappings, 1);
+	viewer->view = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	if (!viewer->view) {
+		destroy(viewer);
+		return NULL;
+	}
+	viewer->view->shift = 64 - pfm_pmu.width;
+	return viewer;
+}
+
+static int adopt(struct pfm_context *ctx, struct vm_area_struct *vma)
+{
+	struct pfm_viewer *viewer = create();
+	int err;
+
+	if (!viewer)
+		return -ENOMEM;
+	/* Now, so that the first read takes no fault. */
+	err = vm_insert_page(vma, vma->vm_start, virt_to_page(viewer->view)) ?:
+	      pmu_user_map(vma->vm_mm);
+	if (!err && cmpxchg(&ctx->viewer, NULL, viewer)) {
+		pmu_user_unmap(vma->vm_mm);
+		err = -EBUSY;
+	}
+	if (err)
+		destroy(viewer);
+	return err;
+}
+
+/* Under mmap_lock, and so not under the context's mutex. A context has one view in its life. */
+int pfm_view_map(struct pfm_context *ctx, struct vm_area_struct *vma)
+{
+	int err;
+
+	if (ctx->flags & (PFM_FL_INHERIT | PFM_FL_SYSTEM_WIDE) || vma_pages(vma) != 1 ||
+	    vma->vm_flags & VM_WRITE)
+		return -EINVAL;
+	if (!pmu_user_allowed())
+		return -EOPNOTSUPP;
+	WRITE_ONCE(allowed, true);
+	err = pfm_hooks_get(&pfm_view_hooks);
+	if (err)
+		return err;
+
+	vm_flags_clear(vma, VM_MAYWRITE);
+	vm_flags_set(vma, VM_WIPEONFORK | VM_DONTEXPAND | VM_DONTDUMP);
+	err = adopt(ctx, vma);
+	if (err) {
+		pfm_hooks_put(&pfm_view_hooks);
+		return err;
+	}
+	vma->vm_ops = &mapping_operations;
+	vma->vm_private_data = ctx;
+	spin_lock(&viewers_lock);
+	list_add_rcu(&ctx->viewer->node, &viewers);
+	spin_unlock(&viewers_lock);
+	pfm_target_visit(&ctx->first, PFM_VISIT_CHANGE, pfm_view_bind, NULL);
+	return 0;
+}
