@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include <pfmon.h>
 
@@ -49,6 +50,15 @@ int pfm_fail(int error, const char *format, ...)
 	free(pthread_getspecific(buffer_key));
 	pthread_setspecific(buffer_key, message);
 	return pfm_fail_const(error, message);
+}
+
+int pfm_fail_descriptors(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return pfm_fail(EMFILE, "all %ju file descriptors are in use; raise 'ulimit -n'",
+			(uintmax_t)limit.rlim_cur);
 }
 
 const char *pfmon_error(void)

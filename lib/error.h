@@ -12,5 +12,6 @@ int pfm_fail(int error, const char *format, ...) __attribute__((format(printf, 2
 int pfm_fail_const(int error, const char *message) __attribute__((cold));
 
 int pfm_fail_memory(void) __attribute__((cold));
+int pfm_fail_descriptors(void) __attribute__((cold));
 
 #endif

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -41,16 +40,12 @@ int pfm_fail_denied(const struct pfm_wish *wish)
 
 int pfm_fail_system(int error, const struct pfm_wish *wish)
 {
-	struct rlimit limit;
-
 	switch (error) {
 	case EACCES:
 	case EPERM:
 		return pfm_fail_denied(wish);
 	case EMFILE:
-		getrlimit(RLIMIT_NOFILE, &limit);
-		return pfm_fail(error, "all %ju file descriptors are in use; raise 'ulimit -n'",
-				(uintmax_t)limit.rlim_cur);
+		return pfm_fail_descriptors();
 	case ENFILE:
 		return pfm_fail(error, "the system has no file descriptor left; raise fs.file-max");
 	case ENOMEM:

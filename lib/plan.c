@@ -23,7 +23,9 @@ static int offer_to_module(struct pfmon *mon)
 
 	if (fd >= 0)
 		return pfm_module_plan(mon, fd, &info);
-	return mon->options.source == PFMON_SOURCE_MODULE ? -1 : pass_over_module(mon);
+	if (mon->options.source == PFMON_SOURCE_MODULE || errno == EMFILE)
+		return -1;
+	return pass_over_module(mon);
 }
 
 static int choose_sources(struct pfmon *mon)

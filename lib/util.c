@@ -54,6 +54,15 @@ int pfm_file_number(long *number, const char *path, ...)
 	return 0;
 }
 
+int pfm_expect_descriptor(void)
+{
+	int fd = open("/", O_PATH | O_CLOEXEC);
+
+	if (fd < 0)
+		return errno == EMFILE ? pfm_fail_descriptors() : 0;
+	return close(fd);
+}
+
 static int is_visible(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.';
@@ -170,7 +179,8 @@ int pfm_cpus_from_file(struct pfm_ids *cpus, const char *path, ...)
 	*cpus = (struct pfm_ids){};
 	FORMAT_PATH(name, path);
 	if (pfm_file_read(text, sizeof(text), "%s", name))
-		return pfm_fail(errno, "cannot read %s: %m", name);
+		return errno == EMFILE ? pfm_fail_descriptors() :
+					 pfm_fail(errno, "cannot read %s: %m", name);
 	return pfm_cpus_parse(cpus, text);
 }
 
@@ -186,7 +196,7 @@ int pfm_threads_of(struct pfm_ids *threads, int pid)
 
 	*threads = (struct pfm_ids){};
 	if (!tasks.count && errno == EMFILE)
-		result = pfm_fail(EMFILE, "out of file descriptors; raise 'ulimit -n'");
+		result = pfm_fail_descriptors();
 	else if (!tasks.count)
 		result = pfm_fail(ESRCH, "there is no process %d; check its id with ps", pid);
 	for (int i = 0; !result && i < tasks.count; i++)

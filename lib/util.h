@@ -22,6 +22,9 @@ static inline uint64_t pfm_nanoseconds(const struct timespec *time)
 int pfm_file_read(char *text, size_t size, const char *path, ...) PFM_PRINTF(3);
 int pfm_file_number(long *number, const char *path, ...) PFM_PRINTF(2);
 
+/* Fails if no descriptor is free, when every file would seem to be missing. */
+int pfm_expect_descriptor(void);
+
 /* A directory's entries in natural order; none if it cannot be read. */
 struct pfm_listing {
 	int count;

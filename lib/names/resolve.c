@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* From a name in any spelling, with its modifiers, to its code. */
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdio.h>
@@ -19,7 +20,7 @@ struct modifiers {
 	unsigned int precise;
 };
 
-/* Core events never change, and finding one reads several files. */
+/* Core and software events never change, and finding one can take reading several files. */
 struct remembered {
 	struct pfm_code code;
 	const char *name;
@@ -157,11 +158,14 @@ int pfm_name_resolve(struct pfm_code *code, const char *name)
 				name, PFM_NAME_MAX - 1);
 	split_modifiers(bare, &modifiers, name);
 	if (!recall(code, bare)) {
-		int found = pfm_name_lookup(code, bare);
+		int found;
 
+		if (pfm_expect_descriptor())
+			return -1;
+		found = pfm_name_lookup(code, bare);
 		if (found != 1)
 			return fail_unknown(name, bare, found);
-		if (code->core)
+		if (code->core || code->type == PERF_TYPE_SOFTWARE)
 			remember(code, bare);
 	}
 

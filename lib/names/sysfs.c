@@ -65,8 +65,12 @@ static void find_core(void)
 const struct pfm_core *pfm_core_pmu(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	static bool searched;
 
-	pthread_once(&once, find_core);
+	if (!__atomic_load_n(&searched, __ATOMIC_ACQUIRE) && !pfm_expect_descriptor()) {
+		pthread_once(&once, find_core);
+		__atomic_store_n(&searched, true, __ATOMIC_RELEASE);
+	}
 	return &core;
 }
 

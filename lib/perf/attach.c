@@ -285,7 +285,8 @@ static int open_host_wide(struct opener *opener, struct pfm_event *event)
 			result = open_instance(opener, event, pmus.entries[i]->d_name);
 	pfm_listing_close(&pmus);
 	if (!result && opener->mon->perf->count == before)
-		return pfm_fail(ENODEV, "the PMU of '%s' has gone; load its driver again",
+		return pfm_expect_descriptor() ?:
+		       pfm_fail(ENODEV, "the PMU of '%s' has gone; load its driver again",
 				event->info.name);
 	return result;
 }

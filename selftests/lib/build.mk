@@ -1,4 +1,7 @@
 # SPDX-License-Identifier: MIT
 
-$(call tests,,$(LIBPFMON))
+$(call tests,,$(LIBPFMON) -lpfm)
 $(call helper,loop,$(d)/loop.c,)
+$(call test_module,uncore_pmu,$(d)/uncore_pmu.c)
+$(foreach example,$(wildcard Documentation/examples/*.c), \
+	$(call helper,$(basename $(notdir $(example))),$(example),$(LIBPFMON)))

@@ -28,10 +28,10 @@
 } while (0)
 
 #define EXPECT_CONTAINS(text, part) do {				\
-	const char *text_ = (text) ?: "";				\
+	const char *text_ = text;					\
 									\
-	EXPECT_NE(NULL, strstr(text_, part))				\
-		TH_LOG("no '%s' in '%s'", part, text_);			\
+	EXPECT_NE(NULL, strstr(text_ ?: "", part))			\
+		TH_LOG("no '%s' in '%s'", part, text_ ?: "");		\
 } while (0)
 
 /* @failed is true, with this errno and this in the message. */

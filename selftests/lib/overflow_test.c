@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Samples and callbacks on core events.  Cycles are used because the emulator's
+ * interrupt is on time for them, and there a cycle is an instruction.
+ * Runs on: exact nomodule
+ */
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+
+#include "common.h"
+
+struct seen {
+	uint64_t samples, in_loop, events, shortest, longest, first, stacks, last_value, slices;
+	uint64_t sliced[12];
+	pid_t tid;
+};
+
+static int note(const struct pfmon_record *record, void *data)
+{
+	const struct pfmon_sample *sample = &record->sample;
+	struct seen *seen = data;
+
+	if (record->type == PFMON_RECORD_SLICE) {
+		seen->slices++;
+		for (size_t i = 0; i < record->slice.value_count; i++)
+			seen->sliced[record->slice.values[i].event] += record->slice.values[i].value;
+	}
+	if (record->type != PFMON_RECORD_SAMPLE)
+		return 0;
+	if (!seen->samples++) {
+		seen->first = sample->period;
+		seen->shortest = sample->period;
+	}
+	seen->shortest = sample->period < seen->shortest ? sample->period : seen->shortest;
+	seen->longest = sample->period > seen->longest ? sample->period : seen->longest;
+	seen->in_loop += in_known_loop(sample->ip) && !sample->kernel;
+	seen->events += sample->period;
+	seen->stacks += sample->chain_length >= 2 && sample->chain[1] == sample->ip &&
+			sample->regs_mask && sample->stack_size == 256;
+	seen->last_value = sample->value_count == 1 && sample->values->event == 0 ?
+			   sample->values->value : 0;
+	seen->tid = record->tid;
+	return 0;
+}
+
+/* Samples the last event while a loop runs. */
+static int sample_loop(struct pfmon *mon, const struct pfmon_period *period, uint64_t instructions,
+		       struct seen *seen)
+{
+	*seen = (struct seen){};
+	if (pfmon_set_period(mon, pfmon_event_count(mon) - 1, period) || pfmon_attach(mon) ||
+	    pfmon_start(mon))
+		return -1;
+	known_loop(instructions);
+	return pfmon_stop(mon) ?: pfmon_each_record(mon, note, seen);
+}
+
+TEST(samples_land_in_the_loop_with_their_stacks)
+{
+	struct pfmon *mon = pfmon_new("cycles", OPTIONS(.flags = PFMON_CALL_CHAIN, .stack_bytes = 256));
+	struct pfmon_count count;
+	struct seen seen;
+
+	ASSERT_OK(sample_loop(mon, PERIOD(.long_period = 100000), 10 * MILLION + 50000, &seen));
+	EXPECT_EQ(100, seen.samples);
+	EXPECT_LE(98, seen.in_loop);
+	EXPECT_LE(98, seen.stacks);
+	EXPECT_EQ(10 * MILLION, seen.events);
+	EXPECT_EQ(gettid(), seen.tid);
+	ASSERT_OK(pfmon_read(mon, &count, 1));
+	EXPECT_WITHIN(10 * MILLION + 50000, 10 * MILLION + 50000 + OVERHEAD, count.value);
+	EXPECT_EQ(core_source(), count.source);
+}
+
+TEST(a_full_ring_accounts_for_every_overflow)
+{
+	struct pfmon *mon = pfmon_new("cycles", OPTIONS(.ring_bytes = 1));
+	struct pfmon_sample_totals totals;
+	struct seen seen;
+
+	ASSERT_OK(sample_loop(mon, PERIOD(.short_period = 20000), 10 * MILLION + 10000, &seen));
+	ASSERT_OK(pfmon_sample_totals(mon, 0, &totals));
+	EXPECT_EQ(seen.samples, totals.sampled);
+	EXPECT_LT(300, totals.lost);
+	EXPECT_EQ(500, totals.sampled + totals.lost + totals.throttled);
+}
+
+struct calls {
+	pid_t thread;
+	volatile int count, elsewhere, in_loop, bad_reads;
+	struct pfmon *mon;
+};
+
+static void on_overflow(struct pfmon *mon, const struct pfmon_overflow *overflow, void *data)
+{
+	struct calls *calls = data;
+	uint64_t values[2];
+
+	calls->count++;
+	calls->elsewhere += gettid() != calls->thread || overflow->event != 1;
+	calls->in_loop += in_known_loop(overflow->ip);
+	calls->bad_reads += pfmon_read_raw(mon, values) || values[1] / MILLION != calls->count;
+}
+
+static void *count_calls(void *data)
+{
+	struct calls *calls = data;
+	struct pfmon *mon = pfmon_new("instructions,cycles", NULL);
+
+	calls->thread = gettid();
+	if (pfmon_on_overflow(mon, 1, MILLION, on_overflow, calls) || pfmon_attach(mon) ||
+	    pfmon_start(mon))
+		return strdup(pfmon_error());
+	known_loop(10.5 * MILLION);
+	pfmon_close(mon);
+	return NULL;
+}
+
+TEST(each_thread_gets_its_own_callbacks)
+{
+	struct calls calls[3] = {};
+	pthread_t threads[3];
+	void *error;
+
+	for (int i = 0; i < 3; i++)
+		pthread_create(&threads[i], NULL, count_calls, &calls[i]);
+	for (int i = 0; i < 3; i++) {
+		pthread_join(threads[i], &error);
+		ASSERT_EQ(NULL, error) TH_LOG("%s", (char *)error);
+		EXPECT_EQ(10, calls[i].count);
+		EXPECT_LE(9, calls[i].in_loop);
+		EXPECT_EQ(0, calls[i].elsewhere);
+		EXPECT_EQ(0, calls[i].bad_reads);
+	}
+}
+
+static void stop_at_once(struct pfmon *mon, const struct pfmon_overflow *overflow, void *calls)
+{
+	++*(int *)calls;
+	pfmon_stop(mon);
+}
+
+TEST(a_callback_may_stop_and_the_next_start_has_its_period)
+{
+	for (int yields = 0; yields < 2; yields++) {
+		struct pfmon *mon = pfmon_new("cycles", OPTIONS(.flags = yields ? PFMON_YIELD : 0));
+		struct pfmon_count count;
+		volatile int calls = 0;
+
+		ASSERT_OK(pfmon_on_overflow(mon, 0, MILLION, stop_at_once, (void *)&calls));
+		ASSERT_OK(pfmon_attach(mon));
+		for (int round = 1; round <= 2; round++) {
+			ASSERT_OK(pfmon_start(mon));
+			known_loop(3 * MILLION);
+			ASSERT_OK(pfmon_read(mon, &count, 1));
+			EXPECT_EQ(round, calls);
+			EXPECT_WITHIN(round * MILLION, round * (MILLION + OVERHEAD), count.value);
+		}
+		pfmon_close(mon);
+	}
+}
+
+static void users_handler(int signal)
+{
+}
+
+TEST(the_programs_own_handler_is_not_replaced)
+{
+	struct pfmon *mon = pfmon_new("cycles", OPTIONS(.overflow_signal = SIGUSR1));
+
+	signal(SIGUSR1, users_handler);
+	ASSERT_OK(pfmon_on_overflow(mon, 0, MILLION, stop_at_once, NULL));
+	EXPECT_REFUSED(pfmon_attach(mon), EBUSY, ".overflow_signal");
+	signal(SIGUSR1, SIG_DFL);
+	ASSERT_OK(pfmon_attach(mon));
+}
+
+/* Without the module, the cases below check that they are refused with the remedy. */
+#define NEEDS_MODULE(call) do {						\
+	if (core_source() == PFMON_SOURCE_PERF) {			\
+		EXPECT_REFUSED(call, EOPNOTSUPP, "modprobe perfmon");	\
+		return;							\
+	}								\
+	ASSERT_OK(call);						\
+} while (0)
+
+TEST(samples_carry_counts)
+{
+	struct pfmon *mon = pfmon_new("instructions,cycles", OPTIONS(.flags = PFMON_SAMPLE_COUNTS));
+	struct pfmon_count counts[2];
+	struct seen seen;
+
+	NEEDS_MODULE(sample_loop(mon, PERIOD(.long_period = MILLION), 5.5 * MILLION, &seen));
+	EXPECT_WITHIN(5 * MILLION - 200, 5 * MILLION + 200, seen.last_value);
+	pfmon_close(mon);
+
+	mon = pfmon_new("instructions,cycles", OPTIONS(.flags = PFMON_SAMPLE_RESET));
+	ASSERT_OK(sample_loop(mon, PERIOD(.long_period = MILLION), 5.5 * MILLION, &seen));
+	EXPECT_WITHIN(MILLION - 200, MILLION + 200, seen.last_value);
+	ASSERT_OK(pfmon_read(mon, counts, 2));
+	EXPECT_WITHIN(5.5 * MILLION, 5.5 * MILLION + OVERHEAD, counts[0].value);
+}
+
+TEST(long_short_and_random_periods)
+{
+	struct pfmon *mon = pfmon_new("cycles", NULL);
+	struct seen seen;
+
+	ASSERT_OK(sample_loop(mon, PERIOD(.long_period = MILLION, .short_period = 100000,
+					  .random_mask = 0xffff, .random_seed = 7),
+			      11 * MILLION, &seen));
+	/* perf has one period, and says so in each sample. */
+	EXPECT_WITHIN(11 * MILLION - 140000, 11 * MILLION + OVERHEAD, seen.events);
+	if (core_source() == PFMON_SOURCE_PERF)
+		return;
+	EXPECT_EQ(MILLION, seen.first);
+	EXPECT_WITHIN(95, 107, seen.samples);
+	EXPECT_WITHIN(100000 - 0x8000, 80000, seen.shortest);
+	EXPECT_REFUSED(sample_loop(pfmon_new("cycles", NULL),
+				   PERIOD(.long_period = 1000, .random_mask = 0xfff), 0, &seen),
+		       EINVAL, "too wide");
+}
+
+static void five_million(void)
+{
+	known_loop(5.5 * MILLION);
+}
+
+TEST(a_blocked_thread_waits_for_the_reader)
+{
+	struct child child = hold_child(five_million);
+	struct pfmon *mon = pfmon_new("cycles", OPTIONS(.target = PFMON_TARGET_THREAD, .pid = child.pid,
+							.flags = PFMON_OVERFLOW_BLOCK));
+	struct pfmon_count count;
+	struct seen seen = {};
+
+	ASSERT_OK(pfmon_set_period(mon, 0, PERIOD(.long_period = MILLION)));
+	NEEDS_MODULE(pfmon_attach(mon));
+	ASSERT_OK(pfmon_start(mon));
+	release(child);
+	usleep(30000);
+	ASSERT_OK(pfmon_read(mon, &count, 1));
+	EXPECT_WITHIN(MILLION, MILLION + 200, count.value);
+	while (!waitpid(child.pid, NULL, WNOHANG))
+		if (poll(&(struct pollfd){ pfmon_poll_fd(mon), POLLIN, 0 }, 1, 100) == 1)
+			ASSERT_OK(pfmon_each_record(mon, note, &seen));
+	EXPECT_EQ(5, seen.in_loop);
+	EXPECT_EQ(child.pid, seen.tid);
+}
+
+TEST(slices_add_up_to_the_raw_counts)
+{
+	struct pfmon *mon = pfmon_new(repeated("instructions,cycles", 6),
+				      OPTIONS(.flags = PFMON_TRACE_SLICES | PFMON_YIELD,
+					      .mux_slice_ns = 100000, .mux_policy = "round-robin"));
+	struct pfmon_count counts[12];
+	struct seen seen = {};
+
+	NEEDS_MODULE(pfmon_attach(mon));
+	ASSERT_OK(pfmon_start(mon));
+	known_loop(10 * MILLION);
+	ASSERT_OK(pfmon_stop(mon));
+	ASSERT_OK(pfmon_each_record(mon, note, &seen));
+	ASSERT_OK(pfmon_read(mon, counts, 12));
+	EXPECT_WITHIN(95, 110, seen.slices);
+	for (int i = 0; i < 12; i++)
+		EXPECT_EQ(counts[i].raw, seen.sliced[i]);
+	EXPECT_REFUSED(!pfmon_open("cycles", OPTIONS(.mux_policy = "round-robbin")), ENOENT,
+		       "round-robin");
+}
+
+TEST_HARNESS_MAIN

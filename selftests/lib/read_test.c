@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT
+/*
+ * pfmon_read_raw() gives the right value wherever it is called, and makes no
+ * system call where the kernel allows that.
+ * Runs on: exact smp
+ */
+#include <linux/seccomp.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+
+#include "common.h"
+#include "user_access.h"
+
+#define EVENTS "instructions,cycles,instructions,cycles"
+
+/* Longer than the module keeps its counters after the last unload. */
+#define LEASE_LINGER_US 1500000
+
+/* With two CPUs the emulator's counts are not exact: its one clock runs for both. */
+#define SLACK (at_place("smp") ? 5 * MILLION : 3000)
+
+FIXTURE(reads) {
+	long setting;
+	struct pfmon *mon;
+};
+
+FIXTURE_VARIANT(reads) {
+	bool allowed;
+};
+
+FIXTURE_VARIANT_ADD(reads, allowed) { true };
+FIXTURE_VARIANT_ADD(reads, forbidden) { false };
+
+FIXTURE_SETUP(reads)
+{
+	self->setting = read_number(USER_ACCESS);
+	ASSERT_EQ(0, write_number(USER_ACCESS, variant->allowed));
+	self->mon = pfmon_open(EVENTS, NULL);
+	ASSERT_OK(pfmon_start(self->mon));
+	ASSERT_EQ(PFMON_SOURCE_MODULE, pfmon_event(self->mon, 0)->source);
+}
+
+FIXTURE_TEARDOWN(reads)
+{
+	pfmon_close(self->mon);
+	write_number(USER_ACCESS, self->setting);
+}
+
+static long faults(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_minflt + usage.ru_majflt;
+}
+
+TEST_F(reads, agree_with_the_loop_and_the_system_call)
+{
+	uint64_t before[4] = {}, after[4] = {};
+	struct pfmon_count counts[4];
+	long faults_before = faults();
+
+	ASSERT_OK(pfmon_read_raw(self->mon, before));
+	EXPECT_EQ(faults_before, faults());
+	known_loop(MILLION);
+	ASSERT_OK(pfmon_read_raw(self->mon, after));
+	ASSERT_OK(pfmon_stop(self->mon));
+	ASSERT_OK(pfmon_read(self->mon, counts, 4));
+	for (int i = 0; i < 4; i++) {
+		EXPECT_WITHIN(MILLION, MILLION + SLACK, after[i] - before[i]);
+		EXPECT_WITHIN(after[i], after[i] + SLACK, counts[i].raw);
+	}
+	ASSERT_OK(pfmon_read_raw(self->mon, after));
+	EXPECT_EQ(counts[3].raw, after[3]);
+}
+
+/* Strict seccomp kills a process at its first ioctl. */
+TEST_F(reads, need_a_system_call_only_where_forbidden)
+{
+	int status;
+
+	pfmon_close(self->mon);
+	self->mon = NULL;
+	if (!fork()) {
+		struct pfmon *mon = pfmon_open(EVENTS, NULL);
+		uint64_t before[4], after[4];
+
+		if (pfmon_start(mon) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) ||
+		    pfmon_read_raw(mon, before))
+			syscall(SYS_exit, 1);
+		known_loop(10 * MILLION);
+		syscall(SYS_exit, pfmon_read_raw(mon, after) || after[2] - before[2] < 10 * MILLION);
+	}
+	wait(&status);
+	EXPECT_EQ(variant->allowed ? 0 : SIGKILL, status);
+}
+
+static uint64_t read_elsewhere[4];
+
+static void *read_from_thread(void *mon)
+{
+	known_loop(20 * MILLION);
+	return (void *)(long)pfmon_read_raw(mon, read_elsewhere);
+}
+
+TEST_F(reads, from_another_thread_or_a_child_give_the_owners_counts)
+{
+	uint64_t before[4], after[4];
+	pthread_t thread;
+	void *failed;
+	int status;
+
+	known_loop(MILLION);
+	ASSERT_OK(pfmon_read_raw(self->mon, before));
+	pthread_create(&thread, NULL, read_from_thread, self->mon);
+	pthread_join(thread, &failed);
+	ASSERT_OK(pfmon_read_raw(self->mon, after));
+	EXPECT_EQ(NULL, failed);
+	for (int i = 0; i < 4; i++)
+		EXPECT_WITHIN(before[i], after[i], read_elsewhere[i]);
+
+	if (!fork())
+		_exit(read_from_thread(self->mon) || read_elsewhere[0] < after[0] ||
+		      read_elsewhere[0] > after[0] + 50000 + SLACK);
+	wait(&status);
+	EXPECT_EQ(0, status);
+}
+
+static struct pfmon *interrupted;
+static volatile int signals, handler_failures;
+
+static void read_in_handler(int signal)
+{
+	uint64_t values[4];
+
+	signals++;
+	handler_failures += pfmon_read_raw(interrupted, values) != 0;
+}
+
+static void compete(void)
+{
+	for (;;) {
+		known_loop(20000);
+		usleep(50);
+	}
+}
+
+TEST_F(reads, never_jump_under_signals_preemption_migration_and_perf)
+{
+	struct itimerval timer = { { 0, 170 }, { 0, 170 } };
+	struct perf_event_attr attr = perf_attr(EVENT_INSTRUCTIONS, USER);
+	int cpus = sysconf(_SC_NPROCESSORS_ONLN), perf = -1;
+	struct child rival = hold_child(compete);
+	uint64_t last[4], now[4];
+
+	release(rival);
+	interrupted = self->mon;
+	signal(SIGALRM, read_in_handler);
+	setitimer(ITIMER_REAL, &timer, NULL);
+	ASSERT_OK(pfmon_read_raw(self->mon, last));
+	for (int round = 0; round < (variant->allowed ? 20000 : 4000); round++) {
+		if (round % 200 == 0)
+			pin(0, round / 200 % cpus);
+		if (round % 300 == 0)
+			perf = perf < 0 ? perf_open(&attr, 0, -1, -1) : close(perf) - 1;
+		known_loop(100);
+		ASSERT_OK(pfmon_read_raw(self->mon, now));
+		for (int i = 0; i < 4; i++)
+			ASSERT_GE(SLACK, now[i] - last[i] - 100) TH_LOG("round %d", round);
+		memcpy(last, now, sizeof(last));
+	}
+	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
+	kill(rival.pid, SIGKILL);
+	EXPECT_LT(10, signals);
+	EXPECT_EQ(0, handler_failures);
+}
+
+TEST_F(reads, cover_several_sets_and_both_sources)
+{
+	const char * const monitors[] = { "faults,instructions", "faults,instructions;cycles" };
+
+	pfmon_close(self->mon);
+	for (size_t i = 0; i < ARRAY_SIZE(monitors); i++) {
+		uint64_t last[3] = {}, now[3] = {};
+		struct pfmon_count counts[2];
+
+		self->mon = pfmon_open(monitors[i], NULL);
+		ASSERT_OK(pfmon_start(self->mon));
+		for (int round = 0; round < 100; round++) {
+			touch_pages(1);
+			known_loop(20000);
+			ASSERT_OK(pfmon_read_raw(self->mon, now));
+			ASSERT_TRUE(now[0] > last[0] && now[1] >= last[1] && now[2] >= last[2]);
+			memcpy(last, now, sizeof(last));
+		}
+		ASSERT_OK(pfmon_read(self->mon, counts, 2));
+		EXPECT_WITHIN(100, 120, now[0]);
+		EXPECT_WITHIN(MILLION / 2, counts[1].raw, now[1]);
+		pfmon_close(self->mon);
+	}
+	self->mon = NULL;
+}
+
+TEST_F(reads, say_when_they_fall_short)
+{
+	struct perf_event_attr attr = perf_attr(other_event(0), USER);
+	struct pfmon_count count;
+	uint64_t values[4];
+	int older[12];
+
+	/* A pinned event that is older than the module's evicts them when it is enabled. */
+	pfmon_close(self->mon);
+	pin(0, 0);
+	usleep(LEASE_LINGER_US);
+	attr.pinned = 1;
+	attr.disabled = 1;
+	for (size_t i = 0; i < ARRAY_SIZE(older); i++)
+		older[i] = perf_open(&attr, -1, 0, -1);
+	self->mon = pfmon_open(EVENTS, NULL);
+	ASSERT_OK(pfmon_start(self->mon));
+	ASSERT_OK(pfmon_read_raw(self->mon, values));
+	for (size_t i = 0; i < ARRAY_SIZE(older); i++)
+		ioctl(older[i], PERF_EVENT_IOC_ENABLE, 0);
+	known_loop(MILLION);
+	EXPECT_EQ(1, pfmon_read_raw(self->mon, values));
+	ASSERT_OK(pfmon_read(self->mon, &count, 1));
+	EXPECT_EQ(PFMON_GAP_EVICTED, count.gaps);
+	EXPECT_LT(0, count.uncounted_ns);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Targets beyond the caller: CPUs, a process that is creating threads, and an uncore PMU.
+ * Runs on: smp nomodule
+ */
+#include <pthread.h>
+
+#include "common.h"
+
+#define ADVANCE "/sys/module/uncore_pmu/parameters/advance"
+
+/* The emulator lets a little of a busy sibling into a CPU's count. */
+#define EXPECT_ABOUT(truth, value) EXPECT_WITHIN((truth) * 0.97, (truth) * 1.1, value)
+
+FIXTURE(uncore) {
+	struct pfmon *mon;
+};
+
+FIXTURE_SETUP(uncore)
+{
+	ASSERT_EQ(0, system("modprobe uncore_pmu"));
+}
+
+FIXTURE_TEARDOWN(uncore)
+{
+	pfmon_close(self->mon);
+	EXPECT_EQ(0, system("rmmod uncore_pmu"));
+}
+
+static int add_parts(const struct pfmon_part *part, void *data)
+{
+	uint64_t *sums = data;
+
+	sums[0] += part->counts[0].raw;
+	sums[1] += part->counts[1].raw;
+	if (part->cpu >= 0)
+		sums[2 + part->cpu] = part->counts[0].raw;
+	return 0;
+}
+
+TEST_F(uncore, counts_in_one_run_with_the_core)
+{
+	struct pfmon_count counts[5];
+
+	self->mon = pfmon_open("instructions,uncore_test_1/reads/,READS,test/event=0x21/,faults", NULL);
+	write_number(ADVANCE, 5);
+	ASSERT_OK(pfmon_start(self->mon));
+	known_loop(MILLION);
+	write_number(ADVANCE, 1000);
+	ASSERT_OK(pfmon_stop(self->mon));
+	write_number(ADVANCE, 5);
+	ASSERT_OK(pfmon_read(self->mon, counts, 5));
+	EXPECT_ABOUT(MILLION, counts[0].value);
+	EXPECT_EQ(core_source(), counts[0].source);
+	EXPECT_EQ(2000, counts[1].value);
+	EXPECT_EQ(1000 + 2000, counts[2].value);
+	EXPECT_EQ((1000 + 2000) * 0x201, counts[3].value);
+	EXPECT_EQ(PFMON_SOURCE_PERF, counts[3].source);
+	EXPECT_TRUE(pfmon_event(self->mon, 2)->host_wide);
+	EXPECT_STREQ("MiB", pfmon_event(self->mon, 2)->unit);
+	EXPECT_TRUE(pfmon_event(self->mon, 2)->scale == 1.0 / 16384);
+}
+
+TEST_F(uncore, counts_once_however_many_cpus)
+{
+	struct pfmon_count counts[2];
+	uint64_t sums[4] = {};
+
+	self->mon = pfmon_open("cpu-clock,uncore_test_0/reads/", OPTIONS(.target = PFMON_TARGET_CPUS));
+	ASSERT_OK(pfmon_start(self->mon));
+	write_number(ADVANCE, 1000);
+	ASSERT_OK(pfmon_read(self->mon, counts, 2));
+	ASSERT_OK(pfmon_each_part(self->mon, add_parts, sums));
+	EXPECT_EQ(1000, counts[1].value);
+	EXPECT_EQ(1000, sums[1]);
+}
+
+TEST_F(uncore, refusals)
+{
+	EXPECT_REFUSED(!pfmon_open("reads:u", NULL), EINVAL, "drop the level");
+	EXPECT_REFUSED(!pfmon_open("test/event=0x100/", NULL), ERANGE, "too large");
+	EXPECT_REFUSED(!pfmon_open("test/event=0/", NULL), ENOENT, "cannot count");
+	EXPECT_REFUSED(!pfmon_open("raeds", NULL), ENOENT, "'reads'");
+	self->mon = pfmon_new("reads", NULL);
+	ASSERT_OK(pfmon_set_period(self->mon, 0, PERIOD(.long_period = 10)));
+	EXPECT_REFUSED(pfmon_attach(self->mon), EINVAL, "cannot sample");
+}
+
+TEST(each_cpu_has_its_own_share)
+{
+	struct pfmon *mon = pfmon_open("instructions,faults", OPTIONS(.target = PFMON_TARGET_CPUS));
+	int cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	struct pfmon_count counts[2];
+	uint64_t sums[4] = {}, raw[2];
+
+	ASSERT_OK(pfmon_start(mon));
+	for (int cpu = 0; cpu < cpus; cpu++) {
+		ASSERT_EQ(0, pin(0, cpu));
+		known_loop(5 * MILLION * (cpu + 1));
+	}
+	ASSERT_OK(pfmon_stop(mon));
+	ASSERT_OK(pfmon_read(mon, counts, 2));
+	ASSERT_OK(pfmon_read_raw(mon, raw));
+	ASSERT_OK(pfmon_each_part(mon, add_parts, sums));
+	for (int cpu = 0; cpu < cpus; cpu++)
+		EXPECT_ABOUT(5 * MILLION * (cpu + 1), sums[2 + cpu]);
+	EXPECT_EQ(core_source(), counts[0].source);
+	EXPECT_EQ(counts[0].value, sums[0]);
+	EXPECT_EQ(counts[0].value, raw[0]);
+	EXPECT_EQ(counts[1].value, sums[1]);
+}
+
+static struct {
+	volatile bool go;
+	volatile int threads;
+} *shared;
+
+static void *wait_then_loop(void *unused)
+{
+	while (!shared->go)
+		usleep(20000);
+	known_loop(MILLION);
+	return NULL;
+}
+
+static void keep_creating(void)
+{
+	pthread_t threads[30];
+
+	while (shared->threads < ARRAY_SIZE(threads)) {
+		pthread_create(&threads[shared->threads], NULL, wait_then_loop, NULL);
+		shared->threads++;
+		usleep(200);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_join(threads[i], NULL);
+}
+
+static int count_millions(const struct pfmon_part *part, void *data)
+{
+	*(int *)data += part->counts[0].raw > 0.97 * MILLION;
+	return 0;
+}
+
+TEST(a_process_that_is_creating_threads)
+{
+	struct pfmon_count count;
+	struct child child;
+	struct pfmon *mon;
+	int threads = 0;
+
+	shared = mmap(NULL, sizeof(*shared), PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	child = hold_child(keep_creating);
+	release(child);
+	while (shared->threads < 3)
+		usleep(100);
+	mon = pfmon_open("instructions", OPTIONS(.target = PFMON_TARGET_PROCESS, .pid = child.pid,
+						 .flags = PFMON_PER_THREAD));
+	ASSERT_OK(pfmon_start(mon));
+	shared->go = true;
+	waitpid(child.pid, NULL, 0);
+	ASSERT_OK(pfmon_read(mon, &count, 1));
+	EXPECT_WITHIN(29.5 * MILLION, 30.9 * MILLION, count.raw);
+	EXPECT_EQ(0, count.gaps);
+	ASSERT_OK(pfmon_each_part(mon, count_millions, &threads));
+	if (core_source() == PFMON_SOURCE_MODULE) {
+		EXPECT_EQ(30, threads);
+	}
+}
+
+TEST_HARNESS_MAIN
