@@ -60,7 +60,7 @@ static struct pfmon_pmu describe_core(char reason[REASON_MAX])
 		.reason = reason,
 	};
 	enum pfmon_source wanted = PFMON_SOURCE_ANY;
-	struct pfm_info info;
+	struct pfm_info info = {};
 	int fd = pfm_source_from_environment(&wanted) ?: pfm_device_open(&info);
 
 	snprintf(reason, REASON_MAX, "%s", fd < 0 ? pfmon_error() : "PFMON_SOURCE asks for perf");

@@ -11,7 +11,7 @@ int pfm_fail(int error, const char *format, ...) __attribute__((format(printf, 2
 /* The same for signal handlers.  @message must be a constant. */
 int pfm_fail_const(int error, const char *message) __attribute__((cold));
 
-int pfm_fail_memory(void) __attribute__((cold));
-int pfm_fail_descriptors(void) __attribute__((cold));
+int pfm_fail_memory(void);
+int pfm_fail_descriptors(void);
 
 #endif

@@ -201,24 +201,6 @@ void pfmon_close(struct pfmon *mon)
 	free(mon);
 }
 
-int pfm_expect_new(const struct pfmon *mon)
-{
-	if (!mon)
-		return pfm_fail_const(EINVAL, pfmon_error());
-	if (mon->state != PFM_NEW)
-		return pfm_fail_const(EBUSY, "the monitor is already planned; adjust it straight after pfmon_new()");
-	return 0;
-}
-
-int pfm_expect_attached(const struct pfmon *mon)
-{
-	if (!mon)
-		return pfm_fail_const(EINVAL, pfmon_error());
-	if (mon->state != PFM_ATTACHED)
-		return pfm_fail_const(EINVAL, "the monitor has no target; call pfmon_attach() first");
-	return 0;
-}
-
 size_t pfmon_event_count(const struct pfmon *mon)
 {
 	return mon ? mon->event_count : 0;
@@ -226,19 +208,22 @@ size_t pfmon_event_count(const struct pfmon *mon)
 
 const struct pfmon_event *pfmon_event(const struct pfmon *mon, size_t event)
 {
-	if (!mon)
-		pfm_expect_new(mon);
-	else if (event >= mon->event_count)
-		pfm_fail(ERANGE, "there is no event number %zu; they are numbered from 0 to %zu",
-			 event, mon->event_count - 1);
-	else
+	if (pfm_expect_monitor(mon))
+		return NULL;
+	if (event < mon->event_count)
 		return &mon->events[event].info;
+	pfm_fail(ERANGE, "there is no event number %zu; they are numbered from 0 to %zu", event,
+		 mon->event_count - 1);
 	return NULL;
 }
 
-static struct pfm_event *adjustable(struct pfmon *mon, size_t event)
+static bool adjustable(const struct pfmon *mon, size_t event)
 {
-	return pfm_expect_new(mon) || !pfmon_event(mon, event) ? NULL : &mon->events[event];
+	if (!pfmon_event(mon, event))
+		return false;
+	if (mon->state != PFM_NEW)
+		pfm_fail(EBUSY, "the monitor is already planned; adjust it straight after pfmon_new()");
+	return mon->state == PFM_NEW;
 }
 
 int pfmon_set_levels(struct pfmon *mon, size_t event, unsigned int levels)
@@ -290,7 +275,11 @@ int pfmon_on_overflow(struct pfmon *mon, size_t event, uint64_t period, pfmon_ov
 
 int pfmon_attach(struct pfmon *mon)
 {
-	if (mon && mon->state == PFM_ATTACHED)
+	uint64_t unused[PFM_MAX_PMDS];
+
+	if (pfm_expect_monitor(mon))
+		return -1;
+	if (mon->state == PFM_ATTACHED)
 		return pfm_fail(EBUSY, "the monitor is already attached; make another");
 	if (pfm_plan(mon, false))
 		return -1;
@@ -309,7 +298,7 @@ int pfmon_attach(struct pfmon *mon)
 	mon->state = PFM_ATTACHED;
 	/* So that the caller's first read finds its code in memory. */
 	if (mon->reader.thread)
-		pfmon_read_raw(mon, (uint64_t [PFM_MAX_PMDS]){});
+		pfmon_read_raw(mon, unused);
 	return 0;
 }
 

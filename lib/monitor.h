@@ -3,11 +3,13 @@
 #ifndef PFMON_MONITOR_H
 #define PFMON_MONITOR_H
 
+#include <errno.h>
 #include <pthread.h>
 
 #include <perfmon/reader.h>
 #include <pfmon.h>
 
+#include "error.h"
 #include "names/names.h"
 #include "ring.h"
 #include "util.h"
@@ -97,9 +99,24 @@ static inline bool pfm_inherits(const struct pfmon *mon)
 	return pfm_has_flag(mon, PFMON_INHERIT) || mon->options.target == PFMON_TARGET_PROCESS;
 }
 
-/* Fail, with the reason, unless the monitor is in that state.  Async-signal-safe. */
-int pfm_expect_new(const struct pfmon *mon);
-int pfm_expect_attached(const struct pfmon *mon);
+/* A NULL monitor comes from a failed open, whose message is kept. */
+static inline int pfm_expect_monitor(const struct pfmon *mon)
+{
+	if (mon)
+		return 0;
+	errno = EINVAL;
+	return -1;
+}
+
+/* Async-signal-safe. */
+static inline int pfm_expect_attached(const struct pfmon *mon)
+{
+	if (pfm_expect_monitor(mon))
+		return -1;
+	if (mon->state != PFM_ATTACHED)
+		return pfm_fail_const(EINVAL, "the monitor has no target; call pfmon_attach() first");
+	return 0;
+}
 
 /* Replaces PFMON_SOURCE_ANY with what $PFMON_SOURCE says. */
 int pfm_source_from_environment(enum pfmon_source *source);

@@ -118,10 +118,10 @@ static int plan_for_perf(struct pfmon *mon, bool check_all)
 
 int pfm_plan(struct pfmon *mon, bool check_all)
 {
-	if (mon && mon->state != PFM_NEW)
-		return 0;
-	if (pfm_expect_new(mon))
+	if (pfm_expect_monitor(mon))
 		return -1;
+	if (mon->state != PFM_NEW)
+		return 0;
 	mon->set_count = 0;
 	if (choose_sources(mon) || check_features(mon) || plan_for_perf(mon, check_all)) {
 		pfm_source_module.detach(mon);

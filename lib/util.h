@@ -52,6 +52,11 @@ struct pfm_ids {
 
 bool pfm_ids_have(const struct pfm_ids *list, int id);
 
+static inline int pfm_ids_highest(const struct pfm_ids *list)
+{
+	return list->count ? list->ids[list->count - 1] : 0;
+}
+
 /* From a list such as "0,2-5". */
 int pfm_cpus_parse(struct pfm_ids *cpus, const char *text);
 int pfm_cpus_from_file(struct pfm_ids *cpus, const char *path, ...) PFM_PRINTF(2);

@@ -38,7 +38,7 @@ int main(void)
 	CHECK(pfm_write_pmds(fd, &pmd, 1));
 	CHECK(pfm_load_context(fd, &load));
 
-	signal(SIGIO, on_overflow);
+	CHECK(sigaction(SIGIO, &(struct sigaction){ .sa_handler = on_overflow }, NULL));
 	CHECK(fcntl(fd, F_SETOWN, getpid()));
 	CHECK(fcntl(fd, F_SETFL, O_ASYNC | O_NONBLOCK));
 

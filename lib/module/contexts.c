@@ -208,17 +208,15 @@ static void open_reader(struct pfmon *mon, int fd)
 {
 	struct pfm_module *module = mon->module;
 	uint16_t registers[PFM_MAX_PMDS];
-	int count = 0;
+	bool direct = module->count == mon->event_count;
 
 	if (!(module->info.flags & PFM_INFO_USER_READS) || mon->options.target != PFMON_TARGET_SELF ||
 	    pfm_inherits(mon) || module->set_count > 1)
 		return;
-	for_each_event(event, mon)
-		if (event->info.source == PFMON_SOURCE_MODULE)
-			registers[count++] = event->reg;
-	if (pfm_reader_open(&module->reader, fd, registers, count))
-		return;
-	if (module->count == mon->event_count)
+	/* With every event it reads straight into the caller's array; otherwise by column. */
+	for (size_t i = 0; i < module->count; i++)
+		registers[direct ? module->events[i]->index : i] = module->events[i]->reg;
+	if (!pfm_reader_open(&module->reader, fd, registers, (int)module->count) && direct)
 		mon->reader = module->reader;
 }
 

@@ -217,7 +217,7 @@ static int add_counts(const struct pfm_module *module, int fd, size_t first, siz
 static int read_raw(struct pfmon *mon, uint64_t *values)
 {
 	const struct pfm_module *module = mon->module;
-	uint64_t own[PFM_MAX_PMDS], *next = own;
+	uint64_t own[PFM_MAX_PMDS];
 	int result = 0;
 
 	if (module->has_final) {
@@ -226,9 +226,8 @@ static int read_raw(struct pfmon *mon, uint64_t *values)
 		return module->final_status & PFM_STATUS_GAPS;
 	}
 	if (!mon->reader.thread && pfm_reader_read(&module->reader, own)) {
-		for_each_event(event, mon)
-			if (event->info.source == PFMON_SOURCE_MODULE)
-				values[event->index] = *next++;
+		for (size_t i = 0; module->reader.pmds[i]; i++)
+			values[module->events[i]->index] = own[i];
 		return 0;
 	}
 	for (size_t i = 0; i < module->count; i++)

@@ -18,16 +18,18 @@
 #endif
 
 struct generic {
-	uint32_t type;
-	uint64_t config;
+	struct {
+		uint32_t type;
+		uint64_t config;
+	};
 	const char *name;
 	const char *synonym;
 	const char *arm_alias;		/* elsewhere, sysfs uses the synonym or the name */
 	const char *description;
 };
 
-#define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
-#define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
+#define HARDWARE(id) { PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id }
+#define SOFTWARE(id) { PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id }
 #define CACHE_CONFIG(cache, operation, miss) ((cache) | (operation) << 8 | (miss) << 16)
 #define CACHE_READ(cache, miss) \
 	CACHE_CONFIG(PERF_COUNT_HW_CACHE_##cache, PERF_COUNT_HW_CACHE_OP_READ, miss)

@@ -352,7 +352,7 @@ static bool writes_records(const struct pfmon *mon)
 static int open_once(struct pfmon *mon)
 {
 	struct opener opener = { .mon = mon };
-	int result = 0;
+	int result = 0, highest;
 
 	mon->perf = calloc(1, sizeof(*mon->perf));
 	if (!mon->perf)
@@ -361,14 +361,12 @@ static int open_once(struct pfmon *mon)
 	mon->perf->tallies = calloc(mon->event_count, sizeof(*mon->perf->tallies));
 	if (!mon->perf->tallies)
 		return pfm_fail_memory();
-	if (writes_records(mon)) {
+	if (writes_records(mon))
 		result = pfm_cpus_online(&opener.online);
-		opener.owners = calloc((size_t)sysconf(_SC_NPROCESSORS_CONF) + 1,
-				       sizeof(*opener.owners));
-		if (!opener.owners)
-			result = pfm_fail_memory();
-	}
-	result = result ?: open_target(&opener);
+	highest = MAX(pfm_ids_highest(&opener.online), pfm_ids_highest(&mon->cpus));
+	opener.owners = calloc((size_t)highest + 2, sizeof(*opener.owners));
+	if (!result)
+		result = opener.owners ? open_target(&opener) : pfm_fail_memory();
 	free(opener.online.ids);
 	free(opener.owners);
 	return result;

@@ -19,8 +19,14 @@
 #define OPTIONS(...) (&(struct pfmon_options){ .size = sizeof(struct pfmon_options), __VA_ARGS__ })
 #define PERIOD(...) (&(struct pfmon_period){ .size = sizeof(struct pfmon_period), __VA_ARGS__ })
 
-#define ASSERT_OK(call) ASSERT_EQ(0, call) TH_LOG("%s", pfmon_error())
-#define ASSERT_MONITOR(mon) ASSERT_NE(NULL, mon) TH_LOG("%s", pfmon_error())
+#define ASSERT_OK(call) do {			\
+	int result_ = call;			\
+						\
+	ASSERT_EQ(0, result_)			\
+		TH_LOG("%s", pfmon_error());	\
+} while (0)
+
+#define ASSERT_MONITOR(mon) ASSERT_OK(!(mon))
 
 #define EXPECT_WITHIN(low, high, value) do {		\
 	EXPECT_LE((uint64_t)(low), (uint64_t)(value));	\

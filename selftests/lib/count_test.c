@@ -268,9 +268,8 @@ TEST(threads_and_children_add_up)
 	EXPECT_WITHIN(7 * MILLION, 7.05 * MILLION, counts[0].value);
 	ASSERT_OK(pfmon_each_part(mon, note_millions, seen));
 	EXPECT_EQ(counts[0].raw, seen[0]);
-	if (core_source() == PFMON_SOURCE_MODULE) {
+	if (core_source() == PFMON_SOURCE_MODULE)
 		EXPECT_EQ(1 << 1 | 1 << 2 | 1 << 4, seen[1]);
-	}
 	EXPECT_EQ(counts[1].raw, seen[2]);
 }
 

@@ -177,21 +177,25 @@ TEST(the_programs_own_handler_is_not_replaced)
 }
 
 /* Without the module, the cases below check that they are refused with the remedy. */
-#define NEEDS_MODULE(call) do {						\
-	if (core_source() == PFMON_SOURCE_PERF) {			\
-		EXPECT_REFUSED(call, EOPNOTSUPP, "modprobe perfmon");	\
-		return;							\
-	}								\
-	ASSERT_OK(call);						\
-} while (0)
+static bool goes_on(struct __test_metadata *_metadata, int result)
+{
+	if (core_source() == PFMON_SOURCE_PERF)
+		EXPECT_REFUSED(result, EOPNOTSUPP, "modprobe perfmon");
+	else
+		ASSERT_OK(result);
+	return !result;
+}
 
 TEST(samples_carry_counts)
 {
 	struct pfmon *mon = pfmon_new("instructions,cycles", OPTIONS(.flags = PFMON_SAMPLE_COUNTS));
 	struct pfmon_count counts[2];
 	struct seen seen;
+	int result;
 
-	NEEDS_MODULE(sample_loop(mon, PERIOD(.long_period = MILLION), 5.5 * MILLION, &seen));
+	result = sample_loop(mon, PERIOD(.long_period = MILLION), 5.5 * MILLION, &seen);
+	if (!goes_on(_metadata, result))
+		return;
 	EXPECT_WITHIN(5 * MILLION - 200, 5 * MILLION + 200, seen.last_value);
 	pfmon_close(mon);
 
@@ -236,7 +240,8 @@ TEST(a_blocked_thread_waits_for_the_reader)
 	struct seen seen = {};
 
 	ASSERT_OK(pfmon_set_period(mon, 0, PERIOD(.long_period = MILLION)));
-	NEEDS_MODULE(pfmon_attach(mon));
+	if (!goes_on(_metadata, pfmon_attach(mon)))
+		return;
 	ASSERT_OK(pfmon_start(mon));
 	release(child);
 	usleep(30000);
@@ -257,7 +262,8 @@ TEST(slices_add_up_to_the_raw_counts)
 	struct pfmon_count counts[12];
 	struct seen seen = {};
 
-	NEEDS_MODULE(pfmon_attach(mon));
+	if (!goes_on(_metadata, pfmon_attach(mon)))
+		return;
 	ASSERT_OK(pfmon_start(mon));
 	known_loop(10 * MILLION);
 	ASSERT_OK(pfmon_stop(mon));

@@ -17,9 +17,6 @@
 
 #define EVENTS "instructions,cycles,instructions,cycles"
 
-/* Longer than the module keeps its counters after the last unload. */
-#define LEASE_LINGER_US 1500000
-
 /* With two CPUs the emulator's counts are not exact: its one clock runs for both. */
 #define SLACK (at_place("smp") ? 5 * MILLION : 3000)
 

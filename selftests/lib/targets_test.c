@@ -163,9 +163,8 @@ TEST(a_process_that_is_creating_threads)
 	EXPECT_WITHIN(29.5 * MILLION, 30.9 * MILLION, count.raw);
 	EXPECT_EQ(0, count.gaps);
 	ASSERT_OK(pfmon_each_part(mon, count_millions, &threads));
-	if (core_source() == PFMON_SOURCE_MODULE) {
+	if (core_source() == PFMON_SOURCE_MODULE)
 		EXPECT_EQ(30, threads);
-	}
 }
 
 TEST_HARNESS_MAIN

@@ -9,4 +9,7 @@
 #define USER_ACCESS "/sys/bus/event_source/devices/cpu/rdpmc"
 #endif
 
+/* Longer than the module keeps its counters after the last unload. */
+#define LEASE_LINGER_US 1500000
+
 #endif
