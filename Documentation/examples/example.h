@@ -11,7 +11,7 @@
 
 #include <perfmon/perfmon.h>
 
-/* Raw selectors, in user mode.  libpfm4's pfm_get_os_event_encoding() gives others. */
+/* Raw selectors, in user mode.  pfm_write_pmcs(3) says how to get others from libpfm4. */
 #ifdef __aarch64__
 #define INSTRUCTIONS 0x80000008
 #define CYCLES 0x80000011

@@ -29,16 +29,23 @@ static int load_on_self(int fd)
 
 TEST(count_an_event_that_libpfm4_encodes)
 {
-	uint64_t selector;
-	pfm_pmu_encode_arg_t encoding = { .codes = &selector, .count = 1, .size = sizeof(encoding) };
+	uint64_t code;
+	pfm_pmu_encode_arg_t encoding = { .codes = &code, .count = 1, .size = sizeof(encoding) };
 	pfarg_pmd_t pmd = { .reg_value = 5ULL << 32 };
 	int fd = new_context(NULL);
 
 	ASSERT_LE(0, fd);
 	ASSERT_EQ(PFM_SUCCESS, pfm_initialize());
+#ifdef __aarch64__
+	/* As the man page advises, since libpfm4 swaps Arm's two level bits. */
+	ASSERT_EQ(0, pfm_get_os_event_encoding("INST_RETIRED", PFM_PLM0 | PFM_PLM3, PFM_OS_NONE,
+					       &encoding));
+	code |= 1U << 31;
+#else
 	ASSERT_TRUE(!pfm_get_os_event_encoding("INST_RETIRED", PFM_PLM3, PFM_OS_NONE, &encoding) ||
 		    !pfm_get_os_event_encoding("RETIRED_INSTRUCTIONS", PFM_PLM3, PFM_OS_NONE, &encoding));
-	ASSERT_EQ(0, pfm_write_pmcs(fd, &(pfarg_pmc_t){ .reg_value = selector }, 1));
+#endif
+	ASSERT_EQ(0, pfm_write_pmcs(fd, &(pfarg_pmc_t){ .reg_value = code }, 1));
 	ASSERT_EQ(0, pfm_write_pmds(fd, &pmd, 1));
 	for (int round = 0; round < 2; round++) {
 		ASSERT_EQ(0, load_on_self(fd));

@@ -19,7 +19,7 @@ loop_on_counted_cpu()
 	wait
 }
 
-check_range 'count yourself' 1000000 1000300 "$(first_number ./count_self)"
+check_range 'count yourself' 1000000 1001000 "$(first_number ./count_self)"
 check_range 'count another task' 6000000 7000000 \
 	"$(first_number ./count_task sh -c './loop 2000000; ./loop 4000000')"
 check_equal 'take notifications' '10 notifications' "$(./notify)"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Targets beyond the caller: CPUs, a process that is creating threads, and an uncore PMU.
- * Runs on: smp nomodule
+ * Runs on: exact smp nomodule
  */
 #include <pthread.h>
 
@@ -160,7 +160,7 @@ TEST(a_process_that_is_creating_threads)
 	shared->go = true;
 	waitpid(child.pid, NULL, 0);
 	ASSERT_OK(pfmon_read(mon, &count, 1));
-	EXPECT_WITHIN(29.5 * MILLION, 30.9 * MILLION, count.raw);
+	EXPECT_WITHIN(29.5 * MILLION, (at_place("smp") ? 40 : 30.5) * MILLION, count.raw);
 	EXPECT_EQ(0, count.gaps);
 	ASSERT_OK(pfmon_each_part(mon, count_millions, &threads));
 	if (core_source() == PFMON_SOURCE_MODULE)

@@ -10,6 +10,6 @@
 #endif
 
 /* Longer than the module keeps its counters after the last unload. */
-#define LEASE_LINGER_US 1500000
+#define LEASE_LINGER_US 400000
 
 #endif
