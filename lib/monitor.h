@@ -64,6 +64,7 @@ struct pfmon {
 	size_t event_count;
 	struct pfm_event *events;
 	bool explicit_sets;
+	bool unscaled;			/* for regions: pfmon_read() may skip the estimates */
 
 	int set_count;
 	char *passed_over;		/* why the module serves nothing */

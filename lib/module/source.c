@@ -118,13 +118,17 @@ static int ask(int fd, struct pfm_results *query, struct pfm_row *rows, struct p
 }
 
 static struct pfmon_count count_of(const struct pfm_results *query, const struct pfm_row *row,
-				   const struct pfm_result *result)
+				   const struct pfm_result *result, bool unscaled)
 {
 	uint64_t uncounted_ns = row->time_uncounted + result->time_missed;
 	bool unlike = query->gaps & (PFM_GAP_OFFLINE | PFM_GAP_UNLIKE_CORE);
-	struct pfmon_count count = pfm_count_estimate(result, row->time_enabled,
-						      unlike ? row->time_uncounted : 0);
+	struct pfmon_count count = {
+		.raw = result->count, .enabled_ns = row->time_enabled,
+		.running_ns = result->time_running,
+	};
 
+	if (!unscaled)
+		count = pfm_count_estimate(result, row->time_enabled, unlike ? row->time_uncounted : 0);
 	count.source = PFMON_SOURCE_MODULE;
 	count.uncounted_ns = uncounted_ns;
 	if (count.flags & PFMON_ESTIMATED && uncounted_ns)
@@ -140,8 +144,10 @@ static struct pfmon_count count_of(const struct pfm_results *query, const struct
 }
 
 /* One context's totals, for the events before number @n. */
-static int read_context(const struct pfm_module *module, int fd, struct pfmon_count *counts, size_t n)
+static int read_context(const struct pfmon *mon, int fd, struct pfmon_count *counts, size_t n)
 {
+	const struct pfm_module *module = mon->module;
+
 	for (size_t first = 0; first < module->count; first += CHUNK) {
 		size_t count = MIN(module->count - first, CHUNK);
 		struct pfm_results query = query_for(module->regs + first, count);
@@ -153,7 +159,7 @@ static int read_context(const struct pfm_module *module, int fd, struct pfmon_co
 		for (size_t i = 0; i < count; i++)
 			if (module->events[first + i]->index < n)
 				counts[module->events[first + i]->index] =
-					count_of(&query, &total, &results[i]);
+					count_of(&query, &total, &results[i], mon->unscaled);
 	}
 	return 0;
 }
@@ -165,12 +171,12 @@ static int read_totals(struct pfmon *mon, struct pfmon_count *counts, size_t n)
 	int failed = 0;
 
 	if (module->context_count == 1)
-		return read_context(module, module->contexts->fd, counts, n);
+		return read_context(mon, module->contexts->fd, counts, n);
 	sums = calloc(mon->event_count, sizeof(*sums));
 	if (!sums)
 		return pfm_fail_memory();
 	for_each_context(context, module) {
-		failed = failed ?: read_context(module, context->fd, counts, n);
+		failed = failed ?: read_context(mon, context->fd, counts, n);
 		for (size_t i = 0; !failed && i < n; i++)
 			if (mon->events[i].info.source == PFMON_SOURCE_MODULE)
 				pfm_sum_add(&sums[i], &counts[i]);
@@ -252,7 +258,7 @@ static int add_thread(const struct pfm_module *module, const struct pfm_results 
 		return -1;
 	memcpy(part->id.comm, row->comm, sizeof(part->id.comm) - 1);
 	for (size_t i = 0; i < module->count; i++)
-		part->counts[module->events[i]->index] = count_of(query, row, &results[i]);
+		part->counts[module->events[i]->index] = count_of(query, row, &results[i], false);
 	return 0;
 }
 
@@ -296,7 +302,7 @@ static int read_parts(struct pfmon *mon, struct pfm_parts *parts)
 	for_each_context(context, mon->module) {
 		struct pfm_part *part = pfm_parts_add(parts, context->cpu, -1, -1);
 
-		if (!part || read_context(mon->module, context->fd, part->counts, mon->event_count))
+		if (!part || read_context(mon, context->fd, part->counts, mon->event_count))
 			return -1;
 	}
 	return 0;

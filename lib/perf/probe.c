@@ -9,6 +9,8 @@
 #include "perf.h"
 
 #define MAX_COUNTERS 64
+#define LINGER_WAITS 10
+#define LINGER_WAIT_US 30000
 
 /* The kernel lengthens a shorter period of its clock events to this. */
 #define MIN_CLOCK_PERIOD_NS 10000
@@ -139,6 +141,24 @@ static int try_group(struct trial *trial, const struct pfm_event *first,
 			first->info.name);
 }
 
+/* The module keeps its counters for a moment after its last user, who may have been us. */
+static int try_group_alone(struct trial *trial, const struct pfm_event *first,
+			   const struct pfm_event *end)
+{
+	for (int waits = 0; ; waits++) {
+		trial_end(trial);
+		if (!try_group(trial, first, end))
+			return 0;
+		if (errno != ENOSPC)
+			return -1;
+		if (waits == LINGER_WAITS || access("/sys/module/perfmon", F_OK)) {
+			errno = ENOSPC;
+			return -1;
+		}
+		usleep(LINGER_WAIT_US);
+	}
+}
+
 int pfm_probe_sets(struct pfmon *mon)
 {
 	struct pfm_event *last = mon->events + mon->event_count, *end;
@@ -152,8 +172,7 @@ int pfm_probe_sets(struct pfmon *mon)
 		while (end < last && end->group == first->group)
 			end++;
 		if (!trial.count || mon->explicit_sets || try_group(&trial, first, end)) {
-			trial_end(&trial);
-			result = try_group(&trial, first, end);
+			result = try_group_alone(&trial, first, end);
 			mon->set_count++;
 		}
 		for (struct pfm_event *event = first; event < end; event++)

@@ -42,7 +42,7 @@ TEST(count_an_event_that_libpfm4_encodes)
 					       &encoding));
 	code |= 1U << 31;
 #else
-	ASSERT_TRUE(!pfm_get_os_event_encoding("INST_RETIRED", PFM_PLM3, PFM_OS_NONE, &encoding) ||
+	ASSERT_TRUE(!pfm_get_os_event_encoding("INSTRUCTION_RETIRED", PFM_PLM3, PFM_OS_NONE, &encoding) ||
 		    !pfm_get_os_event_encoding("RETIRED_INSTRUCTIONS", PFM_PLM3, PFM_OS_NONE, &encoding));
 #endif
 	ASSERT_EQ(0, pfm_write_pmcs(fd, &(pfarg_pmc_t){ .reg_value = code }, 1));
