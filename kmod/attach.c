@@ -40,12 +40,11 @@ static int attach_one(struct pfm_context *ctx, struct task_struct *task, bool fi
 		pfm_hooks_put(&pfm_thread_hooks);
 		return -ENOMEM;
 	}
-	spin_lock_irq(&ctx->lock);
-	if (first)
-		ctx->live++;
-	else
+	if (!first) {
+		spin_lock_irq(&ctx->lock);
 		pfm_context_adopt(ctx, target, &ctx->first);
-	spin_unlock_irq(&ctx->lock);
+		spin_unlock_irq(&ctx->lock);
+	}
 	pfm_thread_link(link, target, task);
 	return 0;
 }
@@ -188,7 +187,7 @@ static int attach_other(struct pfm_context *ctx, struct task_struct *task, bool 
 	return err;
 }
 
-static int attach_named(struct pfm_context *ctx, pid_t tid, bool whole_process)
+static noinline int attach_named(struct pfm_context *ctx, pid_t tid, bool whole_process)
 {
 	struct task_struct *task = find_thread(tid, whole_process);
 	int err;

@@ -88,6 +88,7 @@ struct pfm_context {
 	u32 flags;			/* PFM_FL_* */
 	u32 nr_sets;
 	struct pfm_set **sets;		/* by id; fixed while loaded */
+	struct pfm_set *set_zero;
 	u8 levels;			/* of all its selectors */
 	struct pfm_demand demand;	/* of its sets */
 	struct pfm_demand beneath;	/* of other contexts on its threads */
@@ -112,7 +113,7 @@ struct pfm_context {
 	bool ended;			/* by the last thread's exit */
 	bool end_unread;
 	enum pfm_run run;
-	unsigned int live;		/* attached targets, and one for a load under way */
+	unsigned int live;		/* attached targets; a load under way adds one */
 	unsigned int births;
 	size_t kept_bytes;
 	struct list_head others;	/* all targets but @first and @rest */

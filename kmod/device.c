@@ -223,13 +223,14 @@ other:
 	return get_any_argument(arg, size, from);
 }
 
-static long device_ioctl(struct file *file, unsigned int request, unsigned long address)
+static noinline long dispatch(struct file *file, unsigned int request, unsigned long address)
 {
 	struct pfm_context *ctx = context_of(file);
 	unsigned int number = request - PFM_IOC(0);
 	void __user *user = (void __user *)address;
 	union argument arg __uninitialized;
 	const struct command *command;
+	u32 status;
 	int err;
 
 	if (number >= ARRAY_SIZE(commands))
@@ -240,6 +241,8 @@ static long device_ioctl(struct file *file, unsigned int request, unsigned long 
 	err = get_argument(&arg, command->size, user);
 	if (err)
 		return err;
+	/* A vector's status is seldom news. */
+	status = command->flags & RETURNS_STATUS ? arg.vector.status : 0;
 
 	if (command->flags & NEEDS_CONTEXT) {
 		if (!ctx)
@@ -253,11 +256,19 @@ static long device_ioctl(struct file *file, unsigned int request, unsigned long 
 		err = command->run(file, ctx, &arg);
 	}
 
-	if (!err && command->flags & RETURNS_STATUS)
+	if (!err && command->flags & RETURNS_STATUS && arg.vector.status != status)
 		return put_user(arg.vector.status, &((struct pfm_vector __user *)user)->status);
 	if (!err && command->flags & RETURNS_ALL && copy_to_user(user, &arg, command->size))
 		return -EFAULT;
 	return err;
+}
+
+static long device_ioctl(struct file *file, unsigned int request, unsigned long address)
+{
+	if (request == PFM_IOC_READ_PMDS && context_of(file) &&
+	    pfm_values_read_own(context_of(file), (struct pfm_vector __user *)address))
+		return 0;
+	return dispatch(file, request, address);
 }
 
 static int device_open(struct inode *inode, struct file *file)

@@ -88,7 +88,7 @@ static void begin_load(struct pfm_context *ctx, struct pfm_set *set)
 	ctx->loaded = true;
 	ctx->following = true;
 	ctx->run = PFM_RUN_STOPPED;
-	ctx->live = 1;
+	ctx->live = 2;		/* the first target, and this load */
 	ctx->first.set = set;
 	ctx->first.state = pfm_state_of(&ctx->first, set);
 	spin_unlock_irq(&ctx->lock);

@@ -77,9 +77,6 @@ int pfm_resident_attach(struct pfm_context *ctx, unsigned int cpu)
 	if (err)
 		return err;
 
-	spin_lock_irq(&ctx->lock);
-	ctx->live++;
-	spin_unlock_irq(&ctx->lock);
 	target->cpu = cpu;
 	target->attached = true;
 	target->parked = true;

@@ -78,6 +78,7 @@ static void renumber(struct pfm_context *ctx)
 
 	for (i = 0; i < ctx->nr_sets; i++)
 		ctx->sets[i]->index = i;
+	WRITE_ONCE(ctx->set_zero, ctx->sets[0]);
 	ctx->first.set = ctx->sets[0];
 	ctx->first.state = pfm_state_of(&ctx->first, ctx->sets[0]);
 }

@@ -8,7 +8,7 @@ struct pfm_set *pfm_set_search(const struct pfm_context *ctx, u16 id);
 
 static __always_inline struct pfm_set *pfm_set_find(const struct pfm_context *ctx, u16 id)
 {
-	return id ? pfm_set_search(ctx, id) : ctx->sets[0];
+	return id ? pfm_set_search(ctx, id) : ctx->set_zero;
 }
 
 int pfm_sets_init(struct pfm_context *ctx);

@@ -129,11 +129,12 @@ static __always_inline void visit_owned(struct pfm_target *target, enum pfm_visi
 		if (unlikely(pfm_overflow_pending(target->state)))
 			how = PFM_VISIT_CHANGE;
 	}
-	if (how != PFM_VISIT_READ && target->activity != PFM_PAUSED)
-		pfm_target_pause(cpu, target, NULL);
+	if (how != PFM_VISIT_READ && target->activity != PFM_PAUSED &&
+	    !pfm_pause_plainly(cpu, target))
+		pfm_target_pause_rarely(cpu, target, NULL);
 	fn(cpu, target, arg);
 	if (how == PFM_VISIT_CHANGE && !target->idle)
-		pfm_target_resume(cpu, target);
+		pfm_resume(cpu, target, false);
 	pfm_cpu_exit(cpu);
 }
 

@@ -98,19 +98,23 @@ bool pfm_thread_hold(struct pfm_link *link)
 /* Again after an exec, which gives a second thread its leader's id. */
 void pfm_thread_identify(struct pfm_target *target)
 {
-	target->pid = task_tgid_nr_ns(target->task, target->ctx->pid_ns);
-	target->tid = task_pid_nr_ns(target->task, target->ctx->pid_ns);
+	struct task_struct *task = target->task;
+
+	target->tid = task_pid_nr_ns(task, target->ctx->pid_ns);
+	target->pid = task->pid == task->tgid ? target->tid :
+						task_tgid_nr_ns(task, target->ctx->pid_ns);
 }
 
 static void pair(struct pfm_link *link, struct pfm_target *target, struct task_struct *task)
 {
-	*link = (struct pfm_link){
-		.notifier.ops = &pfm_link_ops,
-		.target = target,
-		.task = task,
-		.work.func = link_work,
-		.unsettled = LIST_HEAD_INIT(link->unsettled),
-	};
+	link->notifier.ops = &pfm_link_ops;
+	link->target = target;
+	link->task = task;
+	link->work.func = link_work;
+	link->queued = 0;
+	link->working = false;
+	link->linked = false;
+	INIT_LIST_HEAD(&link->unsettled);
 	target->task = task;
 	target->attached = true;
 	target->held_back = false;
@@ -260,14 +264,20 @@ void pfm_thread_link(struct pfm_link *link, struct pfm_target *target, struct ta
 	bool exiting = false;
 
 	pair(link, target, task);
-	spin_lock_irq(&links_lock);
 	if (task == current) {
-		join(link);
-		spin_unlock(&links_lock);
+		local_irq_disable();
+		if (hlist_empty(&task->preempt_notifiers)) {
+			insert(link);
+		} else {
+			spin_lock(&links_lock);
+			join(link);
+			spin_unlock(&links_lock);
+		}
 		switch_in(link);
 		local_irq_enable();
 		return;
 	}
+	spin_lock_irq(&links_lock);
 	atomic_inc(&target->ctx->linking);
 	list_add(&link->unsettled, &unsettled);
 	settle(link);

@@ -97,50 +97,66 @@ static noinline int read_after(struct pfm_context *ctx, struct pfm_vector *vecto
 	return err;
 }
 
-/* The numbers of up to 16 PMDs of @set, four bits each, with the first lowest. */
-static __always_inline bool look_up_few(const struct pfm_vector *vector, const struct pfm_set *set,
-					u64 *numbers)
+/*
+ * The hot path is a thread that reads a few of its own PMDs, of set 0 and without
+ * periods. Nothing but its own progress changes those, so they need no copy, and
+ * since that set cannot be deleted they need no lock.
+ */
+struct few {
+	void __user *entries;
+	unsigned long bytes;
+	unsigned long stride;
+	u64 numbers;		/* four bits each, with the first lowest */
+};
+
+static __always_inline bool look_up_few(struct pfm_context *ctx, const struct pfm_vector *vector,
+					struct few *few)
 {
-	void __user *first = pfm_vector_entry(vector, 0);
-	void __user *entry = pfm_vector_entry(vector, vector->count);
-	u32 stride = vector->entry_size, stray = 0, name, base;
-	u64 named = 0, packed = 0;
+	const struct pfm_set *set = ctx->set_zero;
+	u64 named = 0, numbers = 0, stray = 0, at;
+	u32 name;
 
 	BUILD_BUG_ON(PFM_MAX_PMDS != 16);
-	base = (u32)set->id << 16;
-	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) || !user_read_access_begin(first, entry - first))
+	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) || READ_ONCE(ctx->first.task) != current ||
+	    ctx->flags & PFM_FL_INHERIT || ctx->has_periods || vector->count - 1 >= PFM_MAX_PMDS)
 		return false;
-	while (entry != first) {
-		entry -= stride;
-		unsafe_get_user(name, (u32 __user *)entry, fault);
-		name ^= base;
+	few->entries = pfm_vector_entry(vector, 0);
+	few->stride = vector->entry_size;
+	few->bytes = few->stride * vector->count;
+	at = few->bytes;
+	if (!user_read_access_begin(few->entries, few->bytes))
+		return false;
+	do {
+		at -= few->stride;
+		unsafe_get_user(name, (u32 __user *)(few->entries + at), fault);
 		stray |= name;
 		named |= BIT_ULL(name & 63);
-		packed = packed << 4 | name;
-	}
+		numbers = numbers << 4 | name;
+	} while (at);
 	user_read_access_end();
-	*numbers = packed;
+	few->numbers = numbers;
 	return stray < PFM_MAX_PMDS && !(named & ~(u64)(set->pmcs | set->pmds));
 fault:
 	user_read_access_end();
 	return false;
 }
 
-static __always_inline int put_few(const struct pfm_vector *vector,
-				   const struct pfm_set_state *state, u64 numbers)
+static __always_inline int put_few(struct pfm_context *ctx, const struct few *few)
 {
-	struct pfm_value __user *entry = pfm_vector_entry(vector, 0);
-	void __user *end = pfm_vector_entry(vector, vector->count);
-	const struct pfm_counter *counter;
-	u32 stride = vector->entry_size;
+	const struct pfm_counter *counters = ctx->set_zero->own[PFM_ROLE_FIRST]->counters;
+	struct pfm_value __user *entry = few->entries;
+	u64 numbers = few->numbers, value, last_reset;
 
-	if (!user_write_access_begin(entry, end - (void __user *)entry))
+	if (!user_write_access_begin(few->entries, few->bytes))
 		return -EFAULT;
-	for (; entry != end; entry = (void __user *)entry + stride, numbers >>= 4) {
-		counter = &state->counters[numbers & 15];
-		unsafe_put_user(READ_ONCE(counter->count) - counter->wrap, &entry->reg_value, fault);
-		unsafe_put_user(counter->last_reset, &entry->reg_last_reset_val, fault);
-	}
+	do {
+		value = counters[numbers & 15].count - counters[numbers & 15].wrap;
+		last_reset = counters[numbers & 15].last_reset;
+		unsafe_put_user(value, &entry->reg_value, fault);
+		unsafe_put_user(last_reset, &entry->reg_last_reset_val, fault);
+		entry = (void __user *)entry + few->stride;
+		numbers >>= 4;
+	} while (entry != few->entries + few->bytes);
 	user_write_access_end();
 	return 0;
 fault:
@@ -148,41 +164,55 @@ fault:
 	return -EFAULT;
 }
 
-/*
- * The hot path is a thread that reads a few of its own PMDs, of one set without
- * periods. Nothing but its own progress changes those, so they need no copy.
- */
-static __always_inline int read_values(struct pfm_context *ctx, struct pfm_vector *vector,
-				       void (*first)(struct pfm_context *ctx))
+static __always_inline bool fold_own(struct pfm_target *target)
 {
-	struct pfm_target *target = &ctx->first;
-	struct pfm_set *set = READ_ONCE(target->set);
 	struct pfm_cpu *cpu;
-	u64 numbers;
+	bool counting;
 
-	if (READ_ONCE(target->task) != current || ctx->flags & PFM_FL_INHERIT || ctx->has_periods ||
-	    vector->count > PFM_MAX_PMDS || !look_up_few(vector, set, &numbers))
-		return read_after(ctx, vector, first);
-	if (first) {
-		first(ctx);
-	} else {
-		local_irq_disable();
-		cpu = pfm_cpu_enter();
-		if (likely(target->activity == PFM_COUNTING))
-			pfm_fold(cpu, target);
-		else
-			pfm_target_fold(cpu, target);
-		pfm_cpu_exit(cpu);
-		local_irq_enable();
-	}
-	vector->status = pfm_context_status(ctx);
-	return put_few(vector, set->own[PFM_ROLE_FIRST], numbers);
+	local_irq_disable();
+	cpu = pfm_cpu_enter();
+	counting = READ_ONCE(target->owner) == cpu->id && target->activity == PFM_COUNTING;
+	if (likely(counting))
+		pfm_fold(cpu, target);
+	pfm_cpu_exit(cpu);
+	local_irq_enable();
+	return counting;
+}
+
+/* Serve a PFM_IOC_READ_PMDS if it is of that kind, and has nothing wrong with it. */
+bool pfm_values_read_own(struct pfm_context *ctx, struct pfm_vector __user *user)
+{
+	u64 __user *words = (u64 __user *)user;
+	struct pfm_vector vector = {};
+	u64 head, shape, tail;
+	struct few few;
+	u32 status;
+
+	if (!user_read_access_begin(user, sizeof(*user)))
+		return false;
+	unsafe_get_user(head, &words[0], fault);
+	unsafe_get_user(shape, &words[1], fault);
+	unsafe_get_user(vector.entries, &words[2], fault);
+	unsafe_get_user(tail, &words[3], fault);
+	user_read_access_end();
+	vector.count = lower_32_bits(shape);
+	vector.entry_size = upper_32_bits(shape);
+
+	if (head != sizeof(vector) || upper_32_bits(tail) ||
+	    pfm_check_stride(vector.entry_size, sizeof(struct pfm_value)) ||
+	    !look_up_few(ctx, &vector, &few) || !fold_own(&ctx->first) || put_few(ctx, &few))
+		return false;
+	status = pfm_context_status(ctx);
+	return status == tail || !put_user(status, &user->status);
+fault:
+	user_read_access_end();
+	return false;
 }
 
 int pfm_values_read(struct pfm_context *ctx, struct pfm_vector *vector)
 {
 	return pfm_vector_check(vector, sizeof(struct pfm_value), 0) ?:
-	       read_values(ctx, vector, NULL);
+	       read_after(ctx, vector, NULL);
 }
 
 int pfm_values_stop(struct pfm_context *ctx, struct pfm_vector *vector)
@@ -190,12 +220,18 @@ int pfm_values_stop(struct pfm_context *ctx, struct pfm_vector *vector)
 	void (*stop)(struct pfm_context *ctx) =
 		vector->flags & PFM_STOP_UNLOAD ? pfm_unload : pfm_stop;
 	int err = pfm_vector_check(vector, sizeof(struct pfm_value), PFM_STOP_UNLOAD);
+	struct few few;
 
 	if (err || !pfm_loaded(ctx))
 		return err ?: -EINVAL;
-	if (vector->count)
-		return read_values(ctx, vector, stop);
-	stop(ctx);
+	if (!vector->count) {
+		stop(ctx);
+	} else if (look_up_few(ctx, vector, &few)) {
+		stop(ctx);
+		err = put_few(ctx, &few);
+	} else {
+		err = read_after(ctx, vector, stop);
+	}
 	vector->status = pfm_context_status(ctx);
-	return 0;
+	return err;
 }

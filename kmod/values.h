@@ -14,6 +14,7 @@ static __always_inline struct pfm_set *pfm_readable(const struct pfm_context *ct
 	       set : NULL;
 }
 
+bool pfm_values_read_own(struct pfm_context *ctx, struct pfm_vector __user *user);
 int pfm_values_read(struct pfm_context *ctx, struct pfm_vector *vector);
 int pfm_values_stop(struct pfm_context *ctx, struct pfm_vector *vector);
 

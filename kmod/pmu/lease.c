@@ -367,16 +367,11 @@ static bool renew(struct pfm_claim *claim, struct pfm_demand demand, const struc
 	       cmpxchg(&claim->state, PFM_CLAIM_LAPSED, PFM_CLAIM_STANDS) == PFM_CLAIM_LAPSED;
 }
 
-/*
- * Have @claim stand, for at least @demand on at least @cpus (NULL: those that it
- * stands for, if it does). If that cannot be, it stays as it was.
- */
-int pfm_claim_raise(struct pfm_claim *claim, struct pfm_demand demand, const struct cpumask *cpus)
+static noinline int raise(struct pfm_claim *claim, struct pfm_demand demand,
+			  const struct cpumask *cpus)
 {
 	int err = 0;
 
-	if (cpus && renew(claim, demand, cpus))
-		return 0;
 	mutex_lock(&lease_mutex);
 	if (claim->resident)
 		drop_lapsed();
@@ -387,6 +382,15 @@ int pfm_claim_raise(struct pfm_claim *claim, struct pfm_demand demand, const str
 	schedule_upkeep();
 	mutex_unlock(&lease_mutex);
 	return err;
+}
+
+/*
+ * Have @claim stand, for at least @demand on at least @cpus (NULL: those that it
+ * stands for, if it does). If that cannot be, it stays as it was.
+ */
+int pfm_claim_raise(struct pfm_claim *claim, struct pfm_demand demand, const struct cpumask *cpus)
+{
+	return cpus && renew(claim, demand, cpus) ? 0 : raise(claim, demand, cpus);
 }
 
 /* A thread of @claim, which may now run on @cpus, found too few slots on @cpu. */
