@@ -21,7 +21,7 @@
 #define COST(rounds, operation) ({					\
 	uint64_t least = UINT64_MAX;					\
 									\
-	for (int run = 0; run < 15; run++) {				\
+	for (int trial = 0; trial < 15; trial++) {			\
 		uint64_t spent = now_ns();				\
 									\
 		for (int round = 0; round < (rounds); round++) {	\
