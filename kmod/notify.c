@@ -189,6 +189,9 @@ ssize_t pfm_notify_read(struct pfm_context *ctx, char __user *buffer, size_t siz
 
 	if (size < sizeof(message))
 		return -EINVAL;
+	/* Find a bad buffer before it costs a message. */
+	if (clear_user(buffer, sizeof(message)))
+		return -EFAULT;
 	while (!take_message(ctx, &message)) {
 		err = wait ? wait_event_interruptible(ctx->waiters, has_message(ctx)) : -EAGAIN;
 		if (err)

@@ -184,6 +184,7 @@ static void join(struct pfm_link *link)
 
 	lockdep_assert_held(&links_lock);
 	ctx->beneath = pfm_demand_max(ctx->beneath, demand_of(link->task, ctx, &target->duplicate));
+	list_del_init(&link->unsettled);
 	insert(link);
 }
 
@@ -206,32 +207,37 @@ static bool sleeps(struct task_struct *task)
 	return !smp_load_acquire(&task->on_cpu);
 }
 
-/* Link or unlink now, if that is safe, and free the link if that was its last tie. */
-static void settle(struct pfm_link *link)
+/* Link now, if the task is asleep. If so, it may wake, exit and free the link at any moment. */
+static bool try_join(struct pfm_link *link)
+{
+	struct pfm_context *ctx = link->target->ctx;
+	struct task_struct *task = link->task;
+	bool joined;
+
+	raw_spin_lock(&task->pi_lock);
+	joined = sleeps(task) && !(task->flags & PF_EXITING);
+	if (joined)
+		join(link);
+	raw_spin_unlock(&task->pi_lock);
+	if (joined)
+		linking_over(ctx);
+	return joined;
+}
+
+/* Unlink now, if that is safe, a link that has no target. Free it if that was its last tie. */
+static void try_cut(struct pfm_link *link)
 {
 	struct task_struct *task = link->task;
-	bool joined = false;
 
 	lockdep_assert_held(&links_lock);
 	raw_spin_lock(&task->pi_lock);
-	if (link->target) {
-		joined = !link->linked && sleeps(task) && !(task->flags & PF_EXITING);
-		if (joined)
-			join(link);
-	} else {
-		if (link->linked && ((task == current && in_task()) || sleeps(task)))
-			cut(link);
-		if (!link->linked && link->queued && pfm_taskwork_cancel(task, &link->work))
-			link->queued = 0;
-	}
+	if (link->linked && ((task == current && in_task()) || sleeps(task)))
+		cut(link);
+	if (!link->linked && link->queued && pfm_taskwork_cancel(task, &link->work))
+		link->queued = 0;
 	raw_spin_unlock(&task->pi_lock);
 
-	if (joined)
-		linking_over(link->target->ctx);
-	if (link->target) {
-		if (link->linked)
-			list_del_init(&link->unsettled);
-	} else if (link->linked) {
+	if (link->linked) {
 		/* If it is exiting, it is about to unlink itself anyway. */
 		pfm_thread_hold(link);
 	} else if (!link->queued && !link->working) {
@@ -247,8 +253,12 @@ bool pfm_threads_settle(void)
 	bool remain;
 
 	spin_lock_irq(&links_lock);
-	list_for_each_entry_safe(link, next, &unsettled, unsettled)
-		settle(link);
+	list_for_each_entry_safe(link, next, &unsettled, unsettled) {
+		if (link->target)
+			try_join(link);
+		else
+			try_cut(link);
+	}
 	remain = !list_empty(&unsettled);
 	spin_unlock_irq(&links_lock);
 	return remain;
@@ -280,8 +290,7 @@ void pfm_thread_link(struct pfm_link *link, struct pfm_target *target, struct ta
 	spin_lock_irq(&links_lock);
 	atomic_inc(&target->ctx->linking);
 	list_add(&link->unsettled, &unsettled);
-	settle(link);
-	if (!link->linked && !pfm_thread_hold(link)) {
+	if (!try_join(link) && !pfm_thread_hold(link)) {
 		list_del_init(&link->unsettled);
 		exiting = true;
 	}
@@ -315,7 +324,7 @@ void pfm_thread_release(struct pfm_cpu *cpu, struct pfm_target *target, void *un
 			linking_over(target->ctx);
 		WRITE_ONCE(link->target, NULL);
 		list_move(&link->unsettled, &unsettled);
-		settle(link);
+		try_cut(link);
 		spin_unlock(&links_lock);
 		pfm_hooks_tidy_soon(&pfm_thread_hooks);
 	}
@@ -335,7 +344,7 @@ void pfm_thread_drop(struct pfm_link *link)
 		pfm_cpu_exit(cpu);
 	} else {
 		spin_lock(&links_lock);
-		settle(link);
+		try_cut(link);
 		spin_unlock(&links_lock);
 	}
 }
@@ -392,7 +401,6 @@ static void link_work(struct callback_head *work)
 	joins = link->target && !link->linked;
 	if (joins) {
 		join(link);
-		list_del_init(&link->unsettled);
 		linking_over(link->target->ctx);
 	}
 	spin_unlock(&links_lock);
@@ -407,6 +415,6 @@ static void link_work(struct callback_head *work)
 	spin_lock(&links_lock);
 	link->working = false;
 	if (!link->target)
-		settle(link);
+		try_cut(link);
 	spin_unlock_irq(&links_lock);
 }

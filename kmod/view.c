@@ -212,7 +212,11 @@ static vm_fault_t fault(struct vm_fault *vmf)
 {
 	struct pfm_viewer *viewer = ((struct pfm_context *)vmf->vma->vm_private_data)->viewer;
 
-	vmf->page = vmf->vma->vm_mm == viewer->mm ? virt_to_page(viewer->view) : ZERO_PAGE(0);
+	if (vmf->vma->vm_mm != viewer->mm) {
+		vmf->page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+		return vmf->page ? 0 : VM_FAULT_OOM;
+	}
+	vmf->page = virt_to_page(viewer->view);
 	get_page(vmf->page);
 	return 0;
 }

@@ -54,7 +54,7 @@ static int before_signal(struct kprobe *probe, struct pt_regs *regs)
 	if ((int)regs_get_kernel_argument(regs, 0) != SIGILL ||
 	    (int)regs_get_kernel_argument(regs, 1) != ILL_ILLOPC || compat_user_mode(user))
 		return 0;
-	/* The kernel has just read it; should that fail now, the thread traps again. */
+	/* The kernel has just read it, so its page is there. */
 	if (copy_from_user_nofault(&bytes, (void __user *)user->pc, sizeof(bytes)))
 		return 0;
 	insn = le32_to_cpu(bytes);

@@ -1,40 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The lease. A CPU drives only the slots of its latest grant, so a slot is taken
- * out of the grant before perf is asked to disable or release it.
- */
+/* The lease: which slots each CPU should hold, given the claims, hotplug and sleep. */
 #include <linux/cpu.h>
 #include <linux/module.h>
-#include <linux/sched/clock.h>
 
-#include "pmu/lease.h"
+#include "pmu/holding.h"
 
 /* Between rounds that revive evicted slots. Unneeded ones go after one or two. */
 #define UPKEEP_INTERVAL	(HZ / 10)
 
-struct lease {
-	struct pfm_grant grant;
-	struct pfm_demand held;
-	struct pfm_demand resident;
-	struct perf_event_context *perf;	/* perf's own list for this CPU */
-	bool online;
-	bool alike;				/* it has the PMU that we drive */
-	/* Written by the CPU itself, without the mutex. */
-	bool refused;				/* asking again before the upkeep is futile */
-	unsigned long wished;
-	u64 wishes[PFM_MAX_SLOTS];
-};
-
-struct pfm_pmu pfm_pmu __read_mostly = { .state = PFM_PMU_ABSENT };
-
 static void upkeep(struct work_struct *work);
 
-/* Nests inside the CPU hotplug lock. Guards everything in this file. */
+/* Nests inside the CPU hotplug lock. Guards everything here and in holding.c. */
 static DEFINE_MUTEX(lease_mutex);
 static DECLARE_DELAYED_WORK(upkeep_work, upkeep);
 static LIST_HEAD(claims);
-static struct lease __percpu *leases;
-static const struct pfm_lease_user *lease_user;
 static enum cpuhp_state hotplug_state;
 static bool suspended;
 
@@ -70,136 +49,15 @@ unsigned int pfm_lease_limit(void)
 
 bool pfm_lease_serves(int cpu)
 {
-	return pfm_pmu.perf && READ_ONCE(per_cpu_ptr(leases, cpu)->alike) &&
+	return pfm_pmu.perf && READ_ONCE(pfm_holding_of(cpu)->alike) &&
 	       !cpumask_test_cpu(cpu, &barred_cpus);
-}
-
-static unsigned int slots_of(struct pfm_demand demand)
-{
-	return (BIT(demand.general) - 1) | demand.fixed << PFM_MAX_GENERAL;
 }
 
 static unsigned int obstacle(int cpu)
 {
-	if (!per_cpu_ptr(leases, cpu)->online || suspended)
+	if (!pfm_holding_of(cpu)->online || suspended)
 		return PFM_GAP_OFFLINE;
 	return pfm_lease_serves(cpu) ? 0 : PFM_GAP_UNLIKE_CORE;
-}
-
-static void grant(int cpu, unsigned int slots)
-{
-	struct lease *lease = per_cpu_ptr(leases, cpu);
-
-	lease->grant.slots = slots;
-	lease->grant.gap = obstacle(cpu) ?: PFM_GAP_BUSY;
-	smp_call_function_single(cpu, lease_user->granted, &lease->grant, true);
-}
-
-static unsigned int placed_slots(struct lease *lease)
-{
-	unsigned long held = slots_of(lease->held);
-	unsigned int slot, placed = 0;
-
-	for_each_set_bit(slot, &held, PFM_MAX_SLOTS)
-		placed |= pfm_slot_placed(lease->grant.events[slot]) << slot;
-	return placed;
-}
-
-static void enable(struct lease *lease, unsigned int slot)
-{
-	struct perf_event *event = lease->grant.events[slot];
-
-	lease->grant.epochs[slot] = local_clock() - event->total_time_running;
-	perf_event_enable(event);
-}
-
-/* For how long an evicted slot has been without a counter. */
-u64 pfm_lease_lost_for(struct perf_event *event, u64 epoch)
-{
-	return max_t(s64, local_clock() - epoch - event->total_time_running, 0);
-}
-
-/* Have the driver place the evicted slots again, and those with a wish. */
-static void revive(int cpu, struct lease *lease)
-{
-	unsigned long wished = xchg(&lease->wished, 0) & slots_of(lease->held);
-	unsigned long slots = (slots_of(lease->held) & ~placed_slots(lease)) | wished;
-	unsigned int slot;
-
-	if (!slots)
-		return;
-	grant(cpu, lease->grant.slots & ~slots);
-	for_each_set_bit(slot, &wished, PFM_MAX_SLOTS) {
-		perf_event_disable(lease->grant.events[slot]);
-		pmu_shadow(lease->grant.events[slot], READ_ONCE(lease->wishes[slot]));
-	}
-	for_each_set_bit(slot, &slots, PFM_MAX_SLOTS)
-		enable(lease, slot);
-}
-
-static int add_slot(int cpu, struct lease *lease, unsigned long slot)
-{
-	int fixed = slot < PFM_MAX_GENERAL ? -1 : slot - PFM_MAX_GENERAL;
-	struct perf_event *event;
-
-	lease->grant.epochs[slot] = local_clock();
-	event = pfm_slot_create(cpu, fixed, false, lease_user->overflow, (void *)slot);
-	if (IS_ERR(event))
-		return PTR_ERR(event) == -ENOMEM ? -ENOMEM : -EBUSY;
-	/* Creating a pinned event succeeds even when no counter is free. */
-	if (!pfm_slot_placed(event)) {
-		perf_event_release_kernel(event);
-		return -EBUSY;
-	}
-	lease->grant.events[slot] = event;
-	if (fixed < 0)
-		lease->held.general++;
-	else
-		lease->held.fixed |= BIT(fixed);
-	return 0;
-}
-
-/* Make @need usable on a CPU that has no obstacle. */
-static int provide(int cpu, struct pfm_demand need)
-{
-	struct lease *lease = per_cpu_ptr(leases, cpu);
-	unsigned int slot, placed;
-	unsigned long missing;
-	int err = 0;
-
-	lockdep_assert_held(&lease_mutex);
-	if (need.general > pfm_lease_limit())
-		return -EBUSY;
-	revive(cpu, lease);
-	missing = slots_of(need) & ~slots_of(lease->held);
-	for_each_set_bit(slot, &missing, PFM_MAX_SLOTS) {
-		err = add_slot(cpu, lease, slot);
-		if (err)
-			break;
-	}
-	placed = placed_slots(lease);
-	if (placed != lease->grant.slots)
-		grant(cpu, placed);
-	return err ?: slots_of(need) & ~placed ? -EBUSY : 0;
-}
-
-static void trim(int cpu, struct pfm_demand keep)
-{
-	struct lease *lease = per_cpu_ptr(leases, cpu);
-	unsigned int slot;
-	unsigned long gone;
-
-	lockdep_assert_held(&lease_mutex);
-	keep.general = min(keep.general, lease->held.general);
-	keep.fixed &= lease->held.fixed;
-	gone = slots_of(lease->held) & ~slots_of(keep);
-	if (!gone)
-		return;
-	generation++;
-	grant(cpu, lease->grant.slots & ~gone);
-	for_each_set_bit(slot, &gone, PFM_MAX_SLOTS)
-		perf_event_release_kernel(lease->grant.events[slot]);
-	lease->held = keep;
 }
 
 /* What the threads that can run on a CPU need, at most. */
@@ -228,29 +86,33 @@ static struct pfm_demand residents_need(int cpu, const struct pfm_claim *except)
 /* Bring a CPU's slots in line with the claims. Returns whether it holds any. */
 static bool reconcile(int cpu)
 {
-	struct lease *lease = per_cpu_ptr(leases, cpu);
+	struct pfm_holding *holding = pfm_holding_of(cpu);
 	struct pfm_demand need = {}, keep = {};
 	unsigned int gap = obstacle(cpu);
 
 	if (!gap) {
-		need = pfm_demand_sum(lease->resident, threads_need(cpu));
+		need = pfm_demand_sum(holding->resident, threads_need(cpu));
 		need.general = min_t(unsigned int, need.general, pfm_lease_limit());
 		keep = need;
 		if (cpumask_test_cpu(cpu, &lingering_cpus))
-			keep = pfm_demand_max(keep, pfm_demand_sum(lease->resident, lingering));
+			keep = pfm_demand_max(keep, pfm_demand_sum(holding->resident, lingering));
 	}
-	trim(cpu, keep);
-	if (gap || provide(cpu, need)) {
+	/* First, so that those who lose their slots know why. */
+	if (gap && holding->grant.gap != gap)
+		pfm_holding_announce(holding, gap);
+	if (pfm_holding_trim(holding, keep))
 		generation++;
-		WRITE_ONCE(lease->refused, true);
-	} else if (READ_ONCE(lease->refused)) {
+	if (gap || pfm_holding_provide(holding, need)) {
+		generation++;
+		WRITE_ONCE(holding->refused, true);
+	} else if (READ_ONCE(holding->refused)) {
 		/* Let those who were turned away try again. */
-		WRITE_ONCE(lease->refused, false);
-		lease->grant.gap = 0;
+		WRITE_ONCE(holding->refused, false);
+		holding->grant.gap = 0;
 	}
-	if (lease->grant.gap != (gap ?: PFM_GAP_BUSY))
-		grant(cpu, lease->grant.slots);
-	return slots_of(lease->held);
+	if (!gap && holding->grant.gap != PFM_GAP_BUSY)
+		pfm_holding_announce(holding, PFM_GAP_BUSY);
+	return pfm_slots_for(holding->held);
 }
 
 static void drop(struct pfm_claim *claim)
@@ -266,7 +128,7 @@ static void drop(struct pfm_claim *claim)
 	if (!claim->resident)
 		return;
 	cpu = cpumask_first(claim->cpus);
-	per_cpu_ptr(leases, cpu)->resident = residents_need(cpu, NULL);
+	pfm_holding_of(cpu)->resident = residents_need(cpu, NULL);
 }
 
 static void drop_lapsed(void)
@@ -290,14 +152,14 @@ static bool reconcile_all(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (per_cpu_ptr(leases, cpu)->online)
+		if (pfm_holding_of(cpu)->online)
 			holding |= reconcile(cpu);
 	return holding;
 }
 
 static void upkeep(struct work_struct *work)
 {
-	lease_user->upkeep();
+	pfm_lease_user->upkeep();
 	mutex_lock(&lease_mutex);
 	drop_lapsed();
 	if (reconcile_all() || !list_empty(&claims))
@@ -319,8 +181,8 @@ static int meet(struct pfm_claim *claim, struct pfm_demand demand, const struct 
 			need = pfm_demand_sum(pfm_demand_sum(residents_need(cpu, claim), demand),
 					      threads_need(cpu));
 		else
-			need = pfm_demand_sum(per_cpu_ptr(leases, cpu)->resident, demand);
-		err = provide(cpu, need);
+			need = pfm_demand_sum(pfm_holding_of(cpu)->resident, demand);
+		err = pfm_holding_provide(pfm_holding_of(cpu), need);
 		if (err)
 			return err;
 	}
@@ -350,7 +212,7 @@ static int widen(struct pfm_claim *claim, struct pfm_demand demand, const struct
 	}
 	if (claim->resident) {
 		cpu = cpumask_first(cpus);
-		per_cpu_ptr(leases, cpu)->resident = residents_need(cpu, NULL);
+		pfm_holding_of(cpu)->resident = residents_need(cpu, NULL);
 		generation++;
 	} else {
 		claim->checked = generation;
@@ -396,16 +258,16 @@ int pfm_claim_raise(struct pfm_claim *claim, struct pfm_demand demand, const str
 /* A thread of @claim, which may now run on @cpus, found too few slots on @cpu. */
 void pfm_claim_repair(struct pfm_claim *claim, const struct cpumask *cpus, int cpu)
 {
-	struct lease *lease = per_cpu_ptr(leases, cpu);
+	struct pfm_holding *holding = pfm_holding_of(cpu);
 
 	mutex_lock(&lease_mutex);
-	if (!list_empty(&claim->node) && lease->online) {
+	if (!list_empty(&claim->node) && holding->online) {
 		cpumask_or(claim->cpus, claim->cpus, cpus);
 		cpumask_set_cpu(cpu, claim->cpus);
 		claim->checked = 0;
 		reconcile(cpu);
 		/* Only once it has the slots can the thread find them misplaced. */
-		if (READ_ONCE(lease->wished))
+		if (READ_ONCE(holding->wished))
 			reconcile(cpu);
 	}
 	mutex_unlock(&lease_mutex);
@@ -431,63 +293,21 @@ void pfm_claim_destroy(struct pfm_claim *claim)
 	free_cpumask_var(claim->cpus);
 }
 
-/* @slot should be on a counter that can count @selector. */
-void pfm_lease_wish(unsigned int slot, u64 selector)
-{
-	struct lease *lease = this_cpu_ptr(leases);
-
-	WRITE_ONCE(lease->wishes[slot], selector);
-	smp_mb__before_atomic(); /* pairs with the xchg() in revive() */
-	set_bit(slot, &lease->wished);
-}
-
-bool pfm_lease_refused(void)
-{
-	return this_cpu_read(leases->refused);
-}
-
-void pfm_lease_give_up(void)
-{
-	this_cpu_write(leases->refused, true);
-}
-
-/* The counters that others have pinned: we cannot displace those. */
-static struct pfm_demand pinned_by_others(struct lease *lease)
-{
-	struct pfm_demand pinned = {};
-	struct perf_event *event;
-	int counter;
-
-	raw_spin_lock_irq(&lease->perf->lock);
-	list_for_each_entry(event, &lease->perf->event_list, event_entry) {
-		if (event->pmu != pfm_pmu.perf || !event->group_leader->attr.pinned ||
-		    !pfm_slot_placed(event) || event->overflow_handler == lease_user->overflow)
-			continue;
-		counter = pmu_counter(event);
-		if (counter >= 0)
-			pinned.general++;
-		else if (-1 - counter < pfm_pmu.nr_fixed)
-			pinned.fixed |= BIT(-1 - counter);
-	}
-	raw_spin_unlock_irq(&lease->perf->lock);
-	return pinned;
-}
-
 /* The PMCs that a thread could use on all of @cpus, while it also has @besides. */
 u32 pfm_lease_available(const struct cpumask *cpus, struct pfm_demand besides)
 {
 	unsigned int fixed = BIT(pfm_pmu.nr_fixed) - 1;
 	int cpu, general = pfm_lease_limit();
 	struct pfm_demand ours, pinned;
-	struct lease *lease;
+	struct pfm_holding *holding;
 
 	mutex_lock(&lease_mutex);
 	for_each_cpu(cpu, cpus) {
 		if (obstacle(cpu))
 			continue;
-		lease = per_cpu_ptr(leases, cpu);
-		pinned = pinned_by_others(lease);
-		ours = pfm_demand_sum(lease->resident, besides);
+		holding = pfm_holding_of(cpu);
+		pinned = pfm_holding_pinned_by_others(holding);
+		ours = pfm_demand_sum(holding->resident, besides);
 		general = min_t(int, general, limit_beside(pinned.general) - ours.general -
 					      hweight16(ours.fixed & pinned.fixed));
 		fixed &= ~(pinned.fixed | ours.fixed);
@@ -496,29 +316,15 @@ u32 pfm_lease_available(const struct cpumask *cpus, struct pfm_demand besides)
 	return (BIT(max(general, 0)) - 1) | fixed << pfm_pmu.nr_general;
 }
 
-/* A disabled event disturbs nobody, and tells which PMU a CPU has. */
-static void survey(int cpu, struct lease *lease)
-{
-	struct perf_event *event = pfm_slot_create(cpu, -1, true, NULL, NULL);
-
-	if (IS_ERR(event))
-		return;
-	if (!pfm_pmu.perf && !cpumask_test_cpu(cpu, &barred_cpus) && !pmu_probe(event))
-		pfm_pmu.perf = event->pmu;
-	/* A CPU's context is part of perf's per-CPU data, and outlives the event. */
-	lease->perf = event->ctx;
-	WRITE_ONCE(lease->alike, event->pmu == pfm_pmu.perf);
-	perf_event_release_kernel(event);
-}
-
 static int set_online(int cpu, bool online)
 {
-	struct lease *lease = per_cpu_ptr(leases, cpu);
+	struct pfm_holding *holding = pfm_holding_of(cpu);
 
 	mutex_lock(&lease_mutex);
-	if (online && !lease->alike)
-		survey(cpu, lease);
-	lease->online = online;
+	holding->cpu = cpu;
+	if (online && !holding->alike)
+		pfm_holding_survey(holding, !cpumask_test_cpu(cpu, &barred_cpus));
+	holding->online = online;
 	generation++;
 	reconcile(cpu);
 	mutex_unlock(&lease_mutex);
@@ -557,7 +363,7 @@ static int set_cpus(const char *text, const struct kernel_param *param)
 	mutex_lock(&lease_mutex);
 	cpumask_andnot(&barred_cpus, cpu_possible_mask, &listed);
 	generation++;
-	if (leases)
+	if (pfm_holdings)
 		reconcile_all();
 	mutex_unlock(&lease_mutex);
 	return 0;
@@ -590,10 +396,10 @@ unsigned int pfm_lease_state(void)
 	return READ_ONCE(pfm_pmu.state);
 }
 
-static void set_leases(struct lease __percpu *value)
+static void set_holdings(struct pfm_holding __percpu *value)
 {
 	mutex_lock(&lease_mutex);
-	swap(leases, value);
+	swap(pfm_holdings, value);
 	mutex_unlock(&lease_mutex);
 	free_percpu(value);
 }
@@ -602,13 +408,13 @@ int pfm_lease_init(const struct pfm_lease_user *user)
 {
 	int ret;
 
-	lease_user = user;
-	set_leases(alloc_percpu(struct lease));
-	if (!leases)
+	pfm_lease_user = user;
+	set_holdings(alloc_percpu(struct pfm_holding));
+	if (!pfm_holdings)
 		return -ENOMEM;
 	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perfmon/lease:online", cpu_came, cpu_goes);
 	if (ret < 0) {
-		set_leases(NULL);
+		set_holdings(NULL);
 		return ret;
 	}
 	hotplug_state = ret;
@@ -623,5 +429,5 @@ void pfm_lease_exit(void)
 	unregister_pm_notifier(&power_notifier);
 	cancel_delayed_work_sync(&upkeep_work);
 	cpuhp_remove_state(hotplug_state);
-	set_leases(NULL);
+	set_holdings(NULL);
 }

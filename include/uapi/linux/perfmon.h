@@ -193,7 +193,8 @@ struct pfm_pmc {
  * @reg_smpl_pmds: PMDs to record in this one's samples
  * @reg_smpl_eventid: the samples' PERF_SAMPLE_IDENTIFIER
  * @reg_random_mask: with PFM_REGFL_RANDOM, each reloaded period moves by
- *	(random & mask) - mask / 2, so half the mask must be less than the period
+ *	(random & mask) - mask / 2. Half the mask, rounded up, must be less than
+ *	the period.
  * @reg_random_seed: the same seed gives the same periods
  *
  * Reading looks at @reg_num and @reg_set, and sets @reg_value and
