@@ -78,7 +78,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 #ifdef CONFIG_ARM64
 #include <linux/perf/arm_pmu.h>
-#if __has_include(<linux/perf/arm_pmuv3.h>)
+#ifdef PFM_HAVE_ARM_PMUV3_H
 #include <linux/perf/arm_pmuv3.h>
 #endif
 
