@@ -3,7 +3,7 @@
  * The module's costs beside perf_event's. Documentation/performance.md has the
  * method. Usage: core_bench [--no-writes] [ROW]..., where a ROW may be a pattern.
  *
- * Runs on: exact
+ * Runs on: exact silicon
  */
 #include <fnmatch.h>
 #include <glob.h>
@@ -14,9 +14,11 @@
 #include "bench.h"
 
 #ifdef __x86_64__
-#define SAMPLE_TARGET(arm64)	(2.0 / 3)
+#define SAMPLE_TARGET		(2.0 / 3)
+#define SAMPLE_READ_TARGET	(2.0 / 3)
 #else
-#define SAMPLE_TARGET(arm64)	(arm64)
+#define SAMPLE_TARGET		0.6
+#define SAMPLE_READ_TARGET	0.5
 #endif
 
 /* "The same cost", to within the noise of timer ticks. */
@@ -42,9 +44,9 @@ static const struct row {
 	  bench_switch_inherited, 1000, 0.5, ADDED },
 	{ "start-stop", "Start and stop", bench_start_stop, 1000, 1.0 / 3 },
 	{ "read", "Read by system call", bench_read, 1000, 0.5 },
-	{ "sample", "One sample", bench_sample, 800, SAMPLE_TARGET(0.6), ADDED },
+	{ "sample", "One sample", bench_sample, 800, SAMPLE_TARGET, ADDED },
 	{ "sample-read", "One sample that records four counters", bench_sample, 800,
-	  SAMPLE_TARGET(0.5), ADDED, PERF_SAMPLE_READ },
+	  SAMPLE_READ_TARGET, ADDED, PERF_SAMPLE_READ },
 	{ "set-switch", "Set switch", bench_set_switch, 80, 0.2, ADDED, 2 },
 	{ "lifecycle", "Create, program, load and start, stop and read, close",
 	  bench_lifecycle, 1500, 0.5, 0, FUSED },
@@ -174,7 +176,8 @@ static struct figures compare(const struct row *row, bool writes)
 		peer = measure(row, MODULE, row->peer_variant, divisor);
 	else
 		peer = measure(row, PERF, row->variant, divisor);
-	return (struct figures){ per_operation(ours, base, writes), per_operation(peer, base, writes) };
+	return (struct figures){ per_operation(ours, base, writes),
+				 per_operation(peer, base, writes) };
 }
 
 static void print_number(double number, int width, int decimals)
@@ -213,7 +216,7 @@ static bool select_rows(const char *pattern, bool *selected)
 	return any;
 }
 
-static int usage(void)
+static int list_rows(void)
 {
 	fprintf(stderr, "usage: core_bench [--no-writes] [ROW]...\n");
 	for (size_t i = 0; i < NR_ROWS; i++)
@@ -230,7 +233,7 @@ int main(int argc, char **argv)
 
 	for (int i = 1 + no_writes; i < argc; i++)
 		if (!select_rows(argv[i], selected))
-			return usage();
+			return list_rows();
 	if (argc == 1 + no_writes)
 		select_rows("*", selected);
 	if (!info.version || info.state != PFM_PMU_READY)

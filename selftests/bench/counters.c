@@ -42,7 +42,8 @@ static void open_module(struct counters *counters)
 	fd = must(ctx_create_with(create), "create");
 	do {
 		if (counters->nr_sets)
-			must(ctx_create_set(fd, set, PFM_SETFL_TIME_SWITCH, SLICE_NS), "make a set");
+			must(ctx_create_set(fd, set, PFM_SETFL_TIME_SWITCH, SLICE_NS),
+			     "make a set");
 		for (int i = 0; i < NR_COUNTERS; i++)
 			pmcs[i] = (struct pfm_pmc){
 				.reg_num = i,

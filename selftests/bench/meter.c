@@ -103,6 +103,8 @@ int must(int result, const char *what)
 /* Keeps other tasks out of a measurement that defers no work to them. */
 void run_first(void)
 {
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+	struct sched_param lowest = { .sched_priority = 1 };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &lowest))
 		err(1, "sched_setscheduler");
 }
