@@ -25,7 +25,9 @@ static inline uint64_t selector(uint64_t event, int levels)
 /* Six more events, which any core takes, though it may count none of them. */
 static inline uint64_t other_event(int n)
 {
-	return (uint64_t[]){ 0x03, 0x10, 0x04, 0x12, 0x13, 0x01 }[n];
+	static const uint16_t events[] = { 0x03, 0x10, 0x04, 0x12, 0x13, 0x01 };
+
+	return events[n];
 }
 
 #elif defined(__x86_64__)
@@ -44,9 +46,10 @@ static inline uint64_t selector(uint64_t event, int levels)
 
 static inline uint64_t other_event(int n)
 {
-	if (__builtin_cpu_is("intel"))
-		return (uint64_t[]){ 0xc4, 0xc5, 0x4f2e, 0x412e, 0x01c4, 0x02c4 }[n];
-	return (uint64_t[]){ 0xc2, 0xc3, 0x0129, 0x0229, 0xc4, 0xc8 }[n];
+	static const uint16_t intel[] = { 0xc4, 0xc5, 0x4f2e, 0x412e, 0x01c4, 0x02c4 };
+	static const uint16_t amd[] = { 0xc2, 0xc3, 0x0129, 0x0229, 0xc4, 0xc8 };
+
+	return __builtin_cpu_is("intel") ? intel[n] : amd[n];
 }
 
 #else
