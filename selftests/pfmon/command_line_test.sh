@@ -63,7 +63,7 @@ check_equal '... and anything else on its stream is a comment' 1 \
 	"$(pfmon -x, -e "$EVENT" --show-time -- true 2>&1 | grep -vc '^#')"
 cp work "$TMPDIR/=a,\"b"
 count --per-thread -- "$TMPDIR/=a,\"b" >/dev/null
-check_match "a thread's name stays text" "^\"'=a,\"\"b-[0-9]+\",[0-9]+," "$(cat "$out")"
+by_thread check_match "a thread's name stays text" "^\"'=a,\"\"b-[0-9]+\",[0-9]+," "$(cat "$out")"
 check_equal 'a decimal comma in the locale changes nothing' 7 "$(LOCPATH=$PWD/locale LC_ALL=de_DE \
 	pfmon -x, -e task-clock -m 'x=1.5*task-clock' -- true 2>&1 | awk -F, '!/^#/ { print NF }' | uniq)"
 

@@ -22,6 +22,17 @@ count()
 	cut -d, -f1 "$out"
 }
 
+# by_thread CHECK NAME ARGUMENT...: a case that needs each thread's own count,
+# which perf gives on few kernels.
+by_thread()
+{
+	if [[ $(pfmon --per-thread -e "$EVENT" -- ../pfmon/work thread 1 2>&1) == *'threads apart'* ]]; then
+		skip "$2" 'this kernel does not tell threads apart'
+	else
+		"$@"
+	fi
+}
+
 # check_units NAME UNITS GOT: that much work, and a little for starting up.
 check_units()
 {

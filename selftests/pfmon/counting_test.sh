@@ -16,10 +16,10 @@ check_units "the original's defaults are accepted" 7 \
 	"$(count --follow-all --aggregate-results -- "${family[@]}")"
 
 count --per-thread -- "${family[@]}" >/dev/null
-check_equal '--per-thread gives each its share' '1 2 4' \
+by_thread check_equal '--per-thread gives each its share' '1 2 4' \
 	"$(awk -F, -v u="$U" '{ print int($2 / u) }' "$out" | sort -n | paste -sd' ')"
 pfmon --per-thread -e "$EVENT" -o "$out" -- "${family[@]}" 2>/dev/null
-check_equal 'the threads add up to the total' '0 3' "$(tr -d , <"$out" | awk -v e="$EVENT" '
+by_thread check_equal 'the threads add up to the total' '0 3' "$(tr -d , <"$out" | awk -v e="$EVENT" '
 	$3 == e { sum += $2; n++ } $2 == e { sum -= $1 } END { print sum, n }')"
 
 count -e "$EVENT" -- ./work 'do' "$U" >/dev/null

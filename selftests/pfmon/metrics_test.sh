@@ -37,6 +37,7 @@ check_equal 'a group from a file' '2 4' "$(metric -m "$TMPDIR/config/pfmon/metri
 check_equal 'a group on the path' '2 4' "$(PFMON_METRICS_PATH=$TMPDIR/config/pfmon/metrics metric -m ipc)"
 
 refuses 'an unknown group lists the others' 'branch, cache, flops, ipc, memory, tlb' pfmon -m icp -- true
+refuses 'one name with two meanings' 'two metrics are called x' pfmon -m x=1 -m x=2 -- true
 refuses 'broken arithmetic' 'not complete arithmetic' pfmon -m 'x=(page-faults+' -- true
 refuses 'a decimal comma' 'comma outside a function' pfmon -m 'x=1,5*page-faults' -- true
 refuses 'an assignment' 'use events, numbers' pfmon -m 'x=page-faults=1' -- true

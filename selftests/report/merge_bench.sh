@@ -13,10 +13,10 @@ estimate = [1234567890, 308641972, 1234000000, 1235000000, 250000000, 1000000000
 for threads, events, count in (8, 4, 1234567890), (64, 8, 1234567890), (8, 24, estimate):
     run = os.environ["TMPDIR"] + "/run"
     os.makedirs(run)
-    listed = template["events"] + [dict(template["events"][0], name=f"e{i}") for i in range(events)]
+    listed = template["events"][:2] + [dict(template["events"][0], name=f"e{i}") for i in range(events)]
     rows = [dict(name="solver", pid=1, tid=1 + i, events=[count] * events) for i in range(threads)]
     text = json.dumps(dict(template, rank="RANK", host="HOST", ranks=RANKS, events=listed[:events],
-                           threads=rows), separators=(",", ":"))
+                           threads=rows, intervals=[]), separators=(",", ":"))
     for rank in range(RANKS):
         with open(f"{run}/rank-{rank}.json", "w") as file:
             file.write(text.replace('"RANK"', str(rank)).replace("HOST", f"node{rank // 16}"))

@@ -45,15 +45,15 @@ for launcher in openmpi mpich pmix slurm; do
 done
 check_equal 'the columns' event,total,min,mean,max,imbalance "$(pfmon-report --format=csv "$run" | head -1)"
 check_range 'the imbalance' 1.9 2 "$(column 6)"
-check_equal 'by thread' '12 1 1 5' "$(spread --by=thread)"
+by_thread check_equal 'by thread' '12 1 1 5' "$(spread --by=thread)"
 check_equal 'one rank' '6 6 6 6' "$(spread --rank=2)"
 text=$(pfmon-report "$run")
 check_match 'the table names the largest rank' "^ +$EVENT .* 1\.9[0-9] +rank 2 +perf$" "$text"
-check_match '... and thread' "^ +$EVENT .* rank 2 work-[0-9]+$" "$text"
+by_thread check_match '... and thread' "^ +$EVENT .* rank 2 work-[0-9]+$" "$text"
 check_match '... and has the saved metric' '^ +units +12\.' "$text"
 check_match 'a metric can be defined afterwards' '^twice,24\.[0-9]+,4\.' \
 	"$(pfmon-report --format=csv -m "twice=2*$EVENT/$U" "$run")"
-check 'JSON lists the members' jq -e '.thread.count == 8 and .rank.members[2].name == "rank 2" and
+check 'JSON lists the members' jq -e '.rank.count == 4 and .rank.members[2].name == "rank 2" and
 	([.rank.members[].events[0].value] | add) == .rank.events[0].value' \
 	<(pfmon-report --format=json --by=rank "$run")
 
@@ -117,7 +117,11 @@ refuses '--exact in a launcher' 'in front of the launcher' rank mpich 1 0 2 pfmo
 refuses '--repeat in a launcher' 'in front of the launcher' rank slurm 1 0 2 pfmon --repeat=2 -- true
 check "a batch script's shell is no rank" env SLURM_PROCID=0 SLURM_NTASKS=4 pfmon --repeat=2 -- true
 
-check_equal 'a file of version 1, from an arm64 machine' "$(cat version-1.csv)" \
-	"$(pfmon-report --format=csv --by=thread version-1.json)"
+check_equal 'a file of version 1, from an arm64 machine, has its totals' \
+	"$(jq -c '[.events[] | [.name, .value, .raw, .low, .high, .source]]' version-1.json)" \
+	"$(pfmon-report --format=json version-1.json | jq -c '[.rank.events[] | [.name, .value, .raw, .low, .high, .source]]')"
+check_equal '... its threads' "$(jq -c '[.threads[] | select(.tid > 0) | .events[0][0:4]]' version-1.json)" \
+	"$(pfmon-report --format=json --by=thread version-1.json | jq -c '[.thread.members[].events[0] | [.value, .raw, .low, .high]]')"
+check_match '... and its metric' '^ +ipc +1\.000 +\+-2\.27%' "$(pfmon-report version-1.json)"
 
 finish

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs on: exact
+# Runs on: slow
 # Real MPICH and OpenMP programs, with an imbalance planted in one thread.
 
 # shellcheck source=selftests/report/common.sh

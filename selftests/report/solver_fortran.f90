@@ -10,7 +10,7 @@ program solver
   call mpi_init(error)
   call mpi_comm_rank(mpi_comm_world, rank, error)
   !$omp parallel num_threads(2) private(turns, i, sink)
-  turns = 2000000
+  turns = 5000000
   if (rank * omp_get_thread_num() == 1) turns = 5 * turns
   do i = 1, turns
     sink = i

@@ -219,25 +219,47 @@ static void metric_free(struct metric *metric)
 	free(metric->expression);
 }
 
+struct metric *metrics_find(const struct metrics *metrics, const char *name)
+{
+	for (size_t i = 0; i < metrics->nr; i++)
+		if (!strcasecmp(metrics->metric[i].name, name))
+			return &metrics->metric[i];
+	return NULL;
+}
+
 char *metrics_define(struct metrics *metrics, const char *name, const char *expression,
 		     event_test *is_event, const void *context)
 {
 	struct metric metric = { .name = xstrdup(name), .expression = xstrdup(expression) };
+	struct metric *old = metrics_find(metrics, name);
 	char *error = parse(&metric, is_event, context);
-	struct metric *old = NULL;
 
-	for (size_t i = 0; i < metrics->nr; i++)
-		if (!strcasecmp(metrics->metric[i].name, name))
-			old = &metrics->metric[i];
 	if (!error && !old) {
 		*array_push(metrics->metric, metrics->nr) = metric;
-	} else if (!error && old->nr_missing && !metric.nr_missing) {
+	} else if (!error && old->nr_missing) {
 		metric_free(old);
 		*old = metric;
+		old->is_alternative = true;
 	} else {
 		metric_free(&metric);
 	}
 	return error;
+}
+
+void metrics_take(struct metrics *metrics, struct metrics *more)
+{
+	for (size_t i = 0; i < more->nr; i++) {
+		struct metric *metric = &more->metric[i], *old = metrics_find(metrics, metric->name);
+
+		if (old && strcmp(old->expression, metric->expression) != 0)
+			die("-m: two metrics are called %s; rename one", metric->name);
+		if (old)
+			metric_free(metric);
+		else
+			*array_push(metrics->metric, metrics->nr) = *metric;
+	}
+	more->nr = 0;
+	metrics_free(more);
 }
 
 void metrics_free(struct metrics *metrics)
@@ -316,6 +338,8 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct ev
 	struct box box = {};
 	bool exact = true;
 
+	if (metric->is_alternative && metric->nr_missing)
+		return unavailable("none of its group's expressions", "has its events here");
 	elapsed.counted = elapsed_ns != 0;
 	for (size_t i = 0; i < metric->nr_operands; i++) {
 		const char *name = metric->operands[i];

@@ -15,6 +15,7 @@ struct metric {
 	char *operands[METRIC_MAX_OPERANDS];
 	size_t nr_operands;
 	size_t nr_missing;	/* operands that are not events here */
+	bool is_alternative;	/* to an earlier expression, whose events are missing */
 	struct formula *formula;
 };
 
@@ -44,11 +45,14 @@ void metrics_add(struct metrics *metrics, const char *argument,
 		 event_test *is_event, const void *context);
 /*
  * Adds one metric. Of two with one name, the first whose events all exist is
- * kept. Returns NULL, or a heap string that says what is wrong.
+ * kept, or else the last. Returns NULL, or a heap string that says what is wrong.
  */
 char *metrics_define(struct metrics *metrics, const char *name,
 		     const char *expression, event_test *is_event,
 		     const void *context);
+/* Empties @more into @metrics; exits if a name would have two meanings. */
+void metrics_take(struct metrics *metrics, struct metrics *more);
+struct metric *metrics_find(const struct metrics *metrics, const char *name);
 void metrics_free(struct metrics *metrics);
 
 /* A set that has all of the operands that take turns, or NO_SET. */

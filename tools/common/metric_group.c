@@ -109,15 +109,18 @@ void metrics_add(struct metrics *metrics, const char *argument, event_test *is_e
 		 const void *context)
 {
 	char *copy = xstrdup(argument), *rest = copy;
+	struct metrics more = {};
 
 	if (strchr(copy, '=') && access(copy, F_OK)) {
-		define(metrics, copy, "-m", is_event, context);
+		define(&more, copy, "-m", is_event, context);
+		metrics_take(metrics, &more);
 		rest = NULL;
 	}
 	while (rest) {
 		char *path = find_group(text_trim(strsep(&rest, ",")));
 
-		add_group(metrics, path, is_event, context);
+		add_group(&more, path, is_event, context);
+		metrics_take(metrics, &more);
 		free(path);
 	}
 	free(copy);

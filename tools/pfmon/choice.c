@@ -140,7 +140,7 @@ static struct group operands_of(struct job *job, const struct metric *metric)
 			continue;
 		if (!metric->nr_missing)
 			*array_push(group.names, group.nr) = name;
-		else if (!is_event(name, job))
+		else if (!metric->is_alternative && !is_event(name, job))
 			result_warn(&job->result, "%s", pfmon_error());
 	}
 	return group;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* --diff: the totals, metrics and regions of two runs, side by side. */
 #include <math.h>
-#include <string.h>
-#include <strings.h>
 
 #include "cells.h"
 #include "result_json.h"
@@ -129,21 +127,13 @@ static void compare_events(struct comparison *c, const struct view *const *views
 	}
 }
 
-static const struct metric *find_metric(const struct merge *merge, const char *name)
-{
-	for (size_t i = 0; i < merge->metrics.nr; i++)
-		if (!strcasecmp(merge->metrics.metric[i].name, name))
-			return &merge->metrics.metric[i];
-	return NULL;
-}
-
 /* A metric that one run defined applies to the other too, if that has the events. */
 static void compare_metrics(struct comparison *c, const struct view *const *views, const char *region)
 {
 	for (int side = 0; side < NR_SIDES; side++) {
 		for (size_t i = 0; i < c->merge[side]->metrics.nr; i++) {
 			const struct metric *own = &c->merge[side]->metrics.metric[i];
-			const struct metric *other = find_metric(c->merge[!side], own->name);
+			const struct metric *other = metrics_find(&c->merge[!side]->metrics, own->name);
 			struct pair pair = { .name = own->name, .region = region };
 
 			if (views[side])

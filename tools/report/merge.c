@@ -201,9 +201,12 @@ static void start_with(struct merger *m)
 	for (size_t i = 0; i < m->request->nr_metrics; i++)
 		metrics_add(&m->merge->metrics, m->request->metrics[i], result_has_event, file);
 	for (size_t i = 0; i < file->nr_metrics; i++) {
-		char *fault = metrics_define(&m->merge->metrics, file->metrics[i].name,
-					     file->metrics[i].expression, result_has_event, file);
+		char *fault;
 
+		if (metrics_find(&m->merge->metrics, file->metrics[i].name))
+			continue;
+		fault = metrics_define(&m->merge->metrics, file->metrics[i].name,
+				       file->metrics[i].expression, result_has_event, file);
 		if (fault)
 			result_warn(all, "the saved metric %s is left out: %s",
 				    file->metrics[i].name, fault);
