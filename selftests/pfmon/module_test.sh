@@ -29,6 +29,11 @@ check_equal "perf's, libpfm4's and PAPI's spellings agree" 1 "$(
 	[ "$(uname -m)" = aarch64 ] && native=inst_retired || native=INSTRUCTIONS
 	count -e "papi_tot_ins,$native" -- ./work 'do' "$U" | uniq | wc -l)"
 
+printf '<ps_hwpc_eventlist class="PAPI"><ps_hwpc_event type="%s" name="%s"><ps_hwpc_event type="%s" name="%s">
+	</ps_hwpc_eventlist>' preset PAPI_TOT_INS native CPU_CYCLES >"$TMPDIR/list.xml"
+check_equal "a PerfSuite list's preset and native names count too" '3 1' \
+	"$(count -c "$TMPDIR/list.xml" -- ./work 'do' "$U" | uniq -c | awk -v u="$U" '{ print $1, int($2 / u) }')"
+
 mapfile -t levels < <(count -e instructions,instructions --priv-levels=u,k,uk -- ./work-static 'do' $((10 * U)))
 check_units '--priv-levels: user' 10 "${levels[0]}"
 check_range '... kernel' 1000 "$U" "${levels[1]}"

@@ -43,6 +43,9 @@ bool result_has_event(const char *name, const void *result);
 /* Adds what the argument of -m names or defines; exits if that is bad. */
 void metrics_add(struct metrics *metrics, const char *argument,
 		 event_test *is_event, const void *context);
+/* The @arguments of -m, then those of @result's saved metrics that they do not replace. */
+void metrics_for_result(struct metrics *metrics, char *const *arguments, size_t nr,
+			struct result *result);
 /*
  * Adds one metric. Of two with one name, the first whose events all exist is
  * kept, or else the last. Returns NULL, or a heap string that says what is wrong.

@@ -125,3 +125,22 @@ void metrics_add(struct metrics *metrics, const char *argument, event_test *is_e
 	}
 	free(copy);
 }
+
+void metrics_for_result(struct metrics *metrics, char *const *arguments, size_t nr,
+			struct result *result)
+{
+	for (size_t i = 0; i < nr; i++)
+		metrics_add(metrics, arguments[i], result_has_event, result);
+	for (size_t i = 0; i < result->nr_metrics; i++) {
+		const struct metric_definition *saved = &result->metrics[i];
+		char *fault;
+
+		if (metrics_find(metrics, saved->name))
+			continue;
+		fault = metrics_define(metrics, saved->name, saved->expression, result_has_event,
+				       result);
+		if (fault)
+			result_warn(result, "the saved metric %s is left out: %s", saved->name, fault);
+		free(fault);
+	}
+}

@@ -19,18 +19,7 @@ void display_define_metrics(struct display *view, char *const *arguments, size_t
 	struct result *about = &view->analysis->profile->about;
 	struct metrics *metrics = &view->metrics;
 
-	/* The first of a name is kept, so what is asked for now goes before what was saved. */
-	for (size_t i = 0; i < nr; i++)
-		metrics_add(metrics, arguments[i], result_has_event, about);
-	for (size_t i = 0; i < about->nr_metrics; i++) {
-		char *problem = metrics_define(metrics, about->metrics[i].name,
-					       about->metrics[i].expression, result_has_event, about);
-
-		if (problem)
-			result_warn(about, "the saved metric %s is left out: %s",
-				    about->metrics[i].name, problem);
-		free(problem);
-	}
+	metrics_for_result(metrics, arguments, nr, about);
 	view->operands = xcalloc(metrics->nr, sizeof(*view->operands));
 	for (size_t i = 0; i < metrics->nr; i++)
 		for (size_t j = 0; j < metrics->metric[i].nr_operands; j++)

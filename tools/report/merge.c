@@ -193,25 +193,11 @@ static void add_range(json_t *ranges, int first, int last)
 		json_array_append_new(ranges, json_pack("[ii]", first, last));
 }
 
-/* Those given now come first, so that they replace saved ones of the same name. */
 static void start_with(struct merger *m)
 {
 	struct result *all = &m->merge->all, *file = &m->file;
 
-	for (size_t i = 0; i < m->request->nr_metrics; i++)
-		metrics_add(&m->merge->metrics, m->request->metrics[i], result_has_event, file);
-	for (size_t i = 0; i < file->nr_metrics; i++) {
-		char *fault;
-
-		if (metrics_find(&m->merge->metrics, file->metrics[i].name))
-			continue;
-		fault = metrics_define(&m->merge->metrics, file->metrics[i].name,
-				       file->metrics[i].expression, result_has_event, file);
-		if (fault)
-			result_warn(all, "the saved metric %s is left out: %s",
-				    file->metrics[i].name, fault);
-		free(fault);
-	}
+	metrics_for_result(&m->merge->metrics, m->request->metrics, m->request->nr_metrics, file);
 	all->command = file->command;
 	file->command = NULL;
 	all->host = xstrdup(file->host);
