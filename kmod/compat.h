@@ -21,6 +21,9 @@
 #ifndef CONFIG_PROC_SYSCTL
 #error "perfmon needs CONFIG_PROC_SYSCTL to read perf_event_paranoid"
 #endif
+#if defined(CONFIG_X86_64) && !defined(CONFIG_USER_RETURN_NOTIFIER)
+#error "perfmon needs CONFIG_USER_RETURN_NOTIFIER (CONFIG_KVM selects it) for reads by rdpmc"
+#endif
 #ifndef CONFIG_SMP
 #error "perfmon needs CONFIG_SMP to tell whether a task is on a CPU"
 #endif

@@ -60,7 +60,7 @@ bool pfm_target_pause_rarely(struct pfm_cpu *cpu, struct pfm_target *target, str
 		return false;
 	}
 	if (target->view)
-		pfm_view_close(target);
+		pfm_view_close(cpu, target);
 	for (slot = target->chain; slot; slot = slot->next)
 		if (target->state->armed & BIT(slot->pmd))
 			pfm_overflow_disarm(slot);

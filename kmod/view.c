@@ -67,7 +67,8 @@ void pfm_view_publish(struct pfm_cpu *cpu, struct pfm_target *target)
 		view->pmds[slot->pmd].offset =
 			pfm_counter_at(target->state, slot)->count - slot->base + count - start;
 	}
-	pmu_user_open();
+	if (!pmu_user_open())
+		return;
 	WRITE_ONCE(view->flags,
 		   PFM_VIEW_LIVE | (pfm_context_status(target->ctx) ? PFM_VIEW_GAPS : 0));
 }
@@ -115,10 +116,14 @@ void pfm_view_open(struct pfm_cpu *cpu, struct pfm_target *target)
 			pfm_view_publish(cpu, other);
 }
 
-/* Another view of the same thread is let in again by its trap, or needs no letting in. */
-void pfm_view_close(struct pfm_target *target)
+void pfm_view_close(struct pfm_cpu *cpu, struct pfm_target *target)
 {
+	struct pfm_target *other;
+
 	pfm_view_withdraw(target);
+	for (other = cpu->targets; other; other = other->next)
+		if (other != target && other->view && other->activity == PFM_COUNTING)
+			return;
 	pmu_user_close();
 }
 

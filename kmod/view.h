@@ -16,7 +16,7 @@ pfm_target_fn pfm_view_bind;
 
 /* For the owner of a target that has a view, possibly in an NMI. */
 void pfm_view_open(struct pfm_cpu *cpu, struct pfm_target *target);
-void pfm_view_close(struct pfm_target *target);
+void pfm_view_close(struct pfm_cpu *cpu, struct pfm_target *target);
 void pfm_view_publish(struct pfm_cpu *cpu, struct pfm_target *target);
 void pfm_view_withdraw(struct pfm_target *target);
 

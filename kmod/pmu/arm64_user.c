@@ -99,7 +99,7 @@ void pmu_user_unmap(struct mm_struct *mm)
 }
 
 /* Access is to all counters, so as the driver does, clear those that nobody uses. */
-void pmu_user_open(void)
+bool pmu_user_open(void)
 {
 	struct arm_pmu *pmu = to_arm_pmu(pfm_pmu.perf);
 	struct pmu_hw_events *placed = this_cpu_ptr(pmu->hw_events);
@@ -107,10 +107,11 @@ void pmu_user_open(void)
 
 	/* While a vCPU runs, the register is KVM's. */
 	if (current->flags & PF_VCPU)
-		return;
+		return true;
 	for (; unused; unused &= unused - 1)
 		arm_write((int)__ffs(unused), 0, ARM_COUNTERS);
 	write_sysreg(USER_READS, pmuserenr_el0);
+	return true;
 }
 
 void pmu_user_close(void)

@@ -23,7 +23,7 @@ int pmu_user_map(struct mm_struct *mm);
 void pmu_user_unmap(struct mm_struct *mm);
 
 /* Let the current thread read the counters, or no longer. Interrupts are off. */
-void pmu_user_open(void);
+bool pmu_user_open(void);
 void pmu_user_close(void);
 
 /* What struct pfm_view says of an event's counter. Negative if it cannot be read. */

@@ -265,3 +265,10 @@ bool pmu_select(struct perf_event *event, u64 bits)
 	x86_selected(event) = bits;
 	return true;
 }
+
+bool pmu_silence(struct perf_event *event)
+{
+	u64 bits = (x86_selected(event) ?: event->hw.config) & ~(USER | KERNEL);
+
+	return pmu_selected(event, bits) || pmu_select(event, bits);
+}

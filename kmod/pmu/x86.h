@@ -61,11 +61,7 @@ static __always_inline bool pmu_selected(const struct perf_event *event, u64 bit
 
 bool pmu_select(struct perf_event *event, u64 bits);
 void pmu_shadow(struct perf_event *event, u64 bits);
-
-static inline bool pmu_silence(struct perf_event *event)
-{
-	return false;
-}
+bool pmu_silence(struct perf_event *event);
 
 static inline int pmu_shortcut_install(perf_overflow_handler_t handler)
 {

@@ -138,10 +138,10 @@ __u32 pfm_intel_counters(unsigned int model, __u16 code)
 	const struct rule *rule = rules_of(model);
 
 	/*
-	 * Event 0 is how Linux spells reference cycles and top-down metrics.
+	 * Event 0 with a unit mask is how Linux spells reference cycles and top-down.
 	 * 0x01c0 exists for PEBS, and has errata or a fixed counter to itself.
 	 */
-	if (!(code & 0xff) || code == 0x01c0)
+	if ((code && !(code & 0xff)) || code == 0x01c0)
 		return PERF_ONLY;
 	while ((code & rule->mask) < rule->first || (code & rule->mask) > rule->last)
 		rule++;

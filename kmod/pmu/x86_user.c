@@ -1,39 +1,170 @@
 // SPDX-License-Identifier: GPL-2.0
-/* On x86 a thread reads its counters by ioctl. */
+/*
+ * Reads by rdpmc. The driver lets a process in, as it does for one that maps a
+ * perf event, but tells nobody when it moves or reloads a slot. So a live view
+ * is published again on each return to user mode.
+ */
+#include <linux/device.h>
+#include <linux/irq_work.h>
+#include <linux/kprobes.h>
+#include <linux/uaccess.h>
+#include <linux/user-return-notifier.h>
+#include <asm/tlbflush.h>
+#include <asm/trapnr.h>
+
 #include "pmu/user.h"
 
-bool pmu_user_allowed(void)
+#define RDPMC	0x330f
+
+struct sentry {
+	bool wanted;
+	bool posted;
+	struct user_return_notifier notifier;
+	struct irq_work later;
+};
+
+static DEFINE_PER_CPU(struct sentry, sentries);
+static const struct pmu_user_watcher *watcher;
+static struct kprobe trap;
+
+/* This flag is all that the driver asks of an event that is mapped. */
+static struct perf_event readable = { .hw.flags = PERF_EVENT_FLAG_USER_READ_CNT };
+
+static struct device_attribute *rdpmc_attribute(void)
 {
-	return false;
+	const struct attribute_group **group;
+	struct attribute **attr;
+
+	for (group = pfm_pmu.perf->attr_groups; group && *group; group++)
+		for (attr = (*group)->attrs; attr && *attr; attr++)
+			if (!strcmp((*attr)->name, "rdpmc"))
+				return container_of(*attr, struct device_attribute, attr);
+	return NULL;
 }
 
-int pmu_user_watch(const struct pmu_user_watcher *watcher)
+/* Ask the driver's sysfs file directly: a path could lead anywhere, and takes locks. */
+bool pmu_user_allowed(void)
 {
-	return -EOPNOTSUPP;
+	struct device_attribute *attr = pfm_pmu.perf ? rdpmc_attribute() : NULL;
+	bool allowed;
+	char *text;
+
+	if (!IS_ENABLED(CONFIG_KPROBES) || !attr)
+		return false;
+	text = (char *)__get_free_page(GFP_KERNEL);
+	allowed = text && attr->show(pfm_pmu.perf->dev, attr, text) > 0 && text[0] != '0';
+	free_page((unsigned long)text);
+	return allowed;
+}
+
+static void on_user_return(struct user_return_notifier *notifier)
+{
+	watcher->disturbed();
+}
+
+static void post_or_recall(struct irq_work *unused)
+{
+	struct sentry *sentry = this_cpu_ptr(&sentries);
+
+	if (READ_ONCE(sentry->wanted) == sentry->posted)
+		return;
+	sentry->posted = !sentry->posted;
+	if (sentry->posted)
+		user_return_notifier_register(&sentry->notifier);
+	else
+		user_return_notifier_unregister(&sentry->notifier);
+}
+
+static __always_inline void want_sentry(bool wanted)
+{
+	struct sentry *sentry = this_cpu_ptr(&sentries);
+
+	if (sentry->wanted == wanted)
+		return;
+	WRITE_ONCE(sentry->wanted, wanted);
+	/* The NMI may have interrupted KVM's change to the same list. */
+	if (in_nmi())
+		irq_work_queue(&sentry->later);
+	else
+		post_or_recall(NULL);
+}
+
+static bool fixed_up(struct pt_regs *regs, int trapnr, unsigned long code, unsigned long address)
+{
+	return true;
+}
+
+/*
+ * An administrator can forbid rdpmc between a reader's look at the view and its
+ * read. This is the entry of the last function that can spare a thread the
+ * signal for a fault, and has the arguments of fixed_up().
+ */
+static int before_signal(struct kprobe *probe, struct pt_regs *regs)
+{
+	struct pt_regs *user = (struct pt_regs *)regs_get_kernel_argument(regs, 0);
+	unsigned long flags;
+	bool ours;
+	u16 insn;
+
+	if ((int)regs_get_kernel_argument(regs, 1) != X86_TRAP_GP ||
+	    copy_from_user_nofault(&insn, (void __user *)user->ip, sizeof(insn)) || insn != RDPMC)
+		return 0;
+	local_irq_save(flags);
+	ours = watcher->trapped();
+	local_irq_restore(flags);
+	if (!ours)
+		return 0;
+	user->ip += sizeof(insn);
+	instruction_pointer_set(regs, (unsigned long)fixed_up);
+	return 1;
+}
+
+int pmu_user_watch(const struct pmu_user_watcher *new_watcher)
+{
+	int cpu;
+
+	watcher = new_watcher;
+	for_each_possible_cpu(cpu) {
+		per_cpu(sentries, cpu).notifier.on_user_return = on_user_return;
+		per_cpu(sentries, cpu).later = IRQ_WORK_INIT_HARD(post_or_recall);
+	}
+	trap = (struct kprobe){ .symbol_name = "fixup_vdso_exception", .pre_handler = before_signal };
+	return register_kprobe(&trap) ? -EOPNOTSUPP : 0;
 }
 
 void pmu_user_unwatch(void)
 {
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu(sentries, cpu).later);
+	unregister_kprobe(&trap);
 }
 
 int pmu_user_map(struct mm_struct *mm)
 {
-	return -EOPNOTSUPP;
+	pfm_pmu.perf->event_mapped(&readable, mm);
+	return 0;
 }
 
 void pmu_user_unmap(struct mm_struct *mm)
 {
+	pfm_pmu.perf->event_unmapped(&readable, mm);
 }
 
-void pmu_user_open(void)
+/* The driver has cleared the counters that nobody uses, when it set CR4.PCE. */
+bool pmu_user_open(void)
 {
+	want_sentry(true);
+	return cr4_read_shadow() & X86_CR4_PCE;
 }
 
 void pmu_user_close(void)
 {
+	want_sentry(false);
 }
 
 int pmu_user_index(const struct perf_event *event)
 {
-	return -1;
+	return event->hw.event_base_rdpmc;
 }
