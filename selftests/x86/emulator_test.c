@@ -5,8 +5,6 @@
  *
  * Runs on: x86_64:smp x86_64:amd-v2 x86_64:intel-legacy
  */
-#include <fcntl.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <x86intrin.h>
@@ -17,8 +15,8 @@
 
 #define ROUNDS		100000
 #define PAGE		4096
-#define WATCHDOG	"/proc/sys/kernel/nmi_watchdog"
-#define THRESHOLD	"/proc/sys/kernel/watchdog_thresh"
+#define WATCHDOG	SYSCTL("nmi_watchdog")
+#define THRESHOLD	SYSCTL("watchdog_thresh")
 
 static struct cpu_model cpu;
 
@@ -42,7 +40,7 @@ static uint64_t count_rounds(int fd, uint64_t rounds)
 
 static uint64_t count_event(uint64_t config)
 {
-	int fd = open_event(user_event(config), -1);
+	int fd = open_event(perf_attr(config, USER), -1);
 	uint64_t count = count_rounds(fd, ROUNDS);
 
 	close(fd);
@@ -69,7 +67,7 @@ TEST(a_faulting_instruction_counts_once)
 	const uint64_t events[] = { cpu.instructions, cpu.branches, cpu.loads, cpu.stores };
 
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-		int fd = open_event(user_event(events[i]), -1);
+		int fd = open_event(perf_attr(events[i], USER), -1);
 		uint64_t faulting;
 
 		read_event(fd);
@@ -85,20 +83,20 @@ TEST(a_busy_sibling_does_not_leak_in)
 	pid_t sibling;
 
 	if (sysconf(_SC_NPROCESSORS_ONLN) > 1)
-		pin_to_cpu(1);
+		pin(0, 1);
 	sibling = fork();
 	while (!sibling)
 		run_loop(ROUNDS);
-	pin_to_cpu(0);
+	pin(0, 0);
 	EXPECT_EQ(20 * ROUNDS * LOOP_INSTRUCTIONS,
-		  count_rounds(open_event(user_event(cpu.instructions), -1), 20 * ROUNDS));
+		  count_rounds(open_event(perf_attr(cpu.instructions, USER), -1), 20 * ROUNDS));
 	kill(sibling, SIGKILL);
 	waitpid(sibling, NULL, 0);
 }
 
 TEST(user_and_kernel_add_up)
 {
-	struct perf_event_attr attr = user_event(cpu.branches);
+	struct perf_event_attr attr = perf_attr(cpu.branches, USER);
 	int user, kernel, both;
 
 	attr.disabled = 1;
@@ -127,9 +125,9 @@ TEST(every_counter_counts)
 	unsigned int n = 0;
 	int fds[16];
 
-	ASSERT_TRUE(write_file(WATCHDOG, "0"));
+	ASSERT_EQ(0, write_number(WATCHDOG, 0));
 	/* Intel has a fixed counter for instructions, besides the general ones. */
-	while ((fds[n] = open_event(user_event(cpu.instructions), n ? fds[0] : -1)) >= 0)
+	while ((fds[n] = open_event(perf_attr(cpu.instructions, USER), n ? fds[0] : -1)) >= 0)
 		ASSERT_LT(++n, ARRAY_SIZE(fds));
 	EXPECT_EQ(cpu.general + cpu.intel, n);
 	sched_yield();
@@ -139,12 +137,12 @@ TEST(every_counter_counts)
 		EXPECT_EQ(ROUNDS * LOOP_INSTRUCTIONS, count_rounds(fds[i], ROUNDS));
 	while (n--)
 		close(fds[n]);
-	ASSERT_TRUE(write_file(WATCHDOG, "1"));
+	ASSERT_EQ(0, write_number(WATCHDOG, 1));
 }
 
 TEST(rdpmc_works_while_an_event_is_mapped)
 {
-	int fd = open_event(user_event(cpu.loads), -1);
+	int fd = open_event(perf_attr(cpu.loads, USER), -1);
 	volatile struct perf_event_mmap_page *page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0);
 	uint64_t scratch[4] = {}, before, after;
 	int counter;
@@ -152,7 +150,7 @@ TEST(rdpmc_works_while_an_event_is_mapped)
 	ASSERT_NE(MAP_FAILED, page);
 	ASSERT_TRUE(!!page->cap_user_rdpmc);
 	ASSERT_EQ(48, page->pmc_width);
-	pin_to_cpu(0);
+	pin(0, 0);
 	sched_yield();
 	counter = (int)page->index - 1;
 	before = __rdpmc(counter);
@@ -170,7 +168,7 @@ TEST_SIGNAL(rdpmc_faults_otherwise, SIGSEGV)
 /* Returns the number of samples, and how many of them share the first one's address. */
 static unsigned int sample_loop(uint64_t config, uint64_t period, unsigned int *alike)
 {
-	struct perf_event_attr attr = user_event(config);
+	struct perf_event_attr attr = perf_attr(config, USER);
 	struct perf_event_mmap_page *page;
 	struct {
 		struct perf_event_header header;
@@ -208,29 +206,18 @@ TEST(overflows_interrupt_on_time)
 	EXPECT_EQ(100, sample_loop(cpu.stores, ROUNDS / 10 * LOOP_STORES, &alike));
 }
 
-static long first_cpu_nmis(void)
-{
-	FILE *file = fopen("/proc/interrupts", "r");
-	char line[256], *count = NULL;
-
-	while (!count && fgets(line, sizeof(line), file))
-		count = strstr(line, "NMI:");
-	fclose(file);
-	return count ? strtol(count + 4, NULL, 10) : -1;
-}
-
 TEST(the_watchdog_ticks)
 {
 	long before;
 
-	pin_to_cpu(0);
-	ASSERT_TRUE(write_file(THRESHOLD, "1"));
-	before = first_cpu_nmis();
+	pin(0, 0);
+	ASSERT_EQ(0, write_number(THRESHOLD, 1));
+	before = nmis();
 	/* 1.2 s of the instructions that are quickest to emulate. */
 	for (int i = 0; i < 1200 * 1000 * 1000 / 400; i++)
 		asm volatile(".rept 398; nop; .endr");
-	EXPECT_EQ(before + 1, first_cpu_nmis());
-	ASSERT_TRUE(write_file(THRESHOLD, "10"));
+	EXPECT_EQ(before + 1, nmis());
+	ASSERT_EQ(0, write_number(THRESHOLD, 10));
 }
 
 /* The rest goes to the registers, for what Linux takes care never to do. */
@@ -240,15 +227,15 @@ FIXTURE(registers) {
 
 FIXTURE_SETUP(registers)
 {
-	pin_to_cpu(0);
-	ASSERT_TRUE(write_file(WATCHDOG, "0"));
+	pin(0, 0);
+	ASSERT_EQ(0, write_number(WATCHDOG, 0));
 	self->msr = open("/dev/cpu/0/msr", O_RDWR);
 	ASSERT_GE(self->msr, 0);
 }
 
 FIXTURE_TEARDOWN(registers)
 {
-	write_file(WATCHDOG, "1");
+	write_number(WATCHDOG, 1);
 }
 
 static bool wrmsr(int fd, uint32_t msr, uint64_t value)
@@ -263,12 +250,12 @@ static uint64_t rdmsr(int fd, uint32_t msr)
 	return pread(fd, &value, sizeof(value), msr) == sizeof(value) ? value : -1ULL;
 }
 
-static uint32_t selector(unsigned int i)
+static uint32_t selector_msr(unsigned int i)
 {
 	return cpu.intel ? 0x186 + i : 0xc0010200 + 2 * i;
 }
 
-static uint32_t counter(unsigned int i)
+static uint32_t counter_msr(unsigned int i)
 {
 	return cpu.intel ? 0xc1 + i : 0xc0010201 + 2 * i;
 }
@@ -277,25 +264,25 @@ TEST_F(registers, writes_have_the_vendors_width)
 {
 	const uint64_t wide = 0x123480000001;
 
-	ASSERT_TRUE(wrmsr(self->msr, counter(0), wide));
-	EXPECT_EQ(cpu.intel ? 0xffff80000001 : wide, rdmsr(self->msr, counter(0)));
+	ASSERT_TRUE(wrmsr(self->msr, counter_msr(0), wide));
+	EXPECT_EQ(cpu.intel ? 0xffff80000001 : wide, rdmsr(self->msr, counter_msr(0)));
 	if (cpu.intel && rdmsr(self->msr, 0x345) & 1 << 13) {
 		ASSERT_TRUE(wrmsr(self->msr, 0x4c1, wide));
-		EXPECT_EQ(wide, rdmsr(self->msr, counter(0)));
+		EXPECT_EQ(wide, rdmsr(self->msr, counter_msr(0)));
 		EXPECT_FALSE(wrmsr(self->msr, 0x4c1, 1ULL << 48));
 	}
-	EXPECT_FALSE(wrmsr(self->msr, selector(0), 1ULL << 63));
+	EXPECT_FALSE(wrmsr(self->msr, selector_msr(0), 1ULL << 63));
 }
 
 TEST_F(registers, a_constrained_event_counts_only_on_its_counters)
 {
 	for (unsigned int i = 0; i < cpu.general; i++) {
-		ASSERT_TRUE(wrmsr(self->msr, counter(i), 0));
-		ASSERT_TRUE(wrmsr(self->msr, selector(i), 0x410000 | cpu.stores));
+		ASSERT_TRUE(wrmsr(self->msr, counter_msr(i), 0));
+		ASSERT_TRUE(wrmsr(self->msr, selector_msr(i), 0x410000 | cpu.stores));
 		run_loop(ROUNDS);
-		ASSERT_TRUE(wrmsr(self->msr, selector(i), 0));
+		ASSERT_TRUE(wrmsr(self->msr, selector_msr(i), 0));
 		EXPECT_EQ(cpu.intel && i >= 4 ? 0 : LOOP_STORES,
-			  rdmsr(self->msr, counter(i)) / ROUNDS);
+			  rdmsr(self->msr, counter_msr(i)) / ROUNDS);
 	}
 }
 
@@ -303,9 +290,9 @@ TEST_F(registers, writes_are_tallied)
 {
 	uint32_t before = msr_writes();
 
-	wrmsr(self->msr, selector(0), 0);
-	wrmsr(self->msr, counter(0), 0);
-	rdmsr(self->msr, counter(0));
+	wrmsr(self->msr, selector_msr(0), 0);
+	wrmsr(self->msr, counter_msr(0), 0);
+	rdmsr(self->msr, counter_msr(0));
 	EXPECT_EQ(2, msr_writes() - before);
 }
 

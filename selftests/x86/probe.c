@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <cpuid.h>
 #include <err.h>
-#include <fcntl.h>
-#include <sched.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+#include <kselftest.h>
 
 #include "probe.h"
 
@@ -13,6 +10,7 @@ struct cpu_model identify_cpu(void)
 {
 	unsigned int a, b, c, d;
 
+	msr_writes();
 	if (__builtin_cpu_is("intel")) {
 		__cpuid(0xa, a, b, c, d);
 		return (struct cpu_model){
@@ -59,43 +57,13 @@ uint32_t msr_writes(void)
 
 	__cpuid(0x4fffff00, writes, signature, reads, unused);
 	if (memcmp(&signature, "PMUw", sizeof(signature)))
-		errx(1, "this CPU is not the emulated one");
+		errx(KSFT_SKIP, "this CPU is not the emulated one");
 	return writes;
-}
-
-void pin_to_cpu(int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	if (sched_setaffinity(0, sizeof(set), &set))
-		err(1, "cannot run on CPU %d", cpu);
-}
-
-bool write_file(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY);
-	bool written = fd >= 0 && write(fd, text, strlen(text)) > 0;
-
-	if (fd >= 0)
-		close(fd);
-	return written;
-}
-
-struct perf_event_attr user_event(uint64_t config)
-{
-	return (struct perf_event_attr){
-		.size = sizeof(struct perf_event_attr),
-		.type = PERF_TYPE_RAW,
-		.config = config,
-		.exclude_kernel = 1,
-	};
 }
 
 int open_event(struct perf_event_attr attr, int group)
 {
-	return (int)syscall(SYS_perf_event_open, &attr, 0, -1, group, 0);
+	return perf_open(&attr, 0, -1, group);
 }
 
 uint64_t read_event(int fd)

@@ -3,9 +3,7 @@
 #ifndef SELFTESTS_X86_PROBE_H
 #define SELFTESTS_X86_PROBE_H
 
-#include <linux/perf_event.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "kmod/machine.h"
 
 /* One round of run_loop(). No two signals are alike, but cycles are instructions. */
 enum {
@@ -22,7 +20,7 @@ struct cpu_model {
 	uint64_t instructions, cycles, branches, loads, stores;	/* raw events */
 };
 
-/* From CPUID alone, not from the kernel or the module. */
+/* From CPUID alone. Ends the program on real hardware, where these tests have no truth. */
 struct cpu_model identify_cpu(void);
 
 /* Stores to @memory, which advances by @stride bytes each round. */
@@ -32,11 +30,13 @@ void run_loop(uint64_t rounds);
 /* PMU registers written so far on this CPU, as the emulator counts them. */
 uint32_t msr_writes(void);
 
-void pin_to_cpu(int cpu);
-bool write_file(const char *path, const char *text);
+/* On the first CPU. */
+static inline long nmis(void)
+{
+	return read_field("/proc/interrupts", "NMI:");
+}
 
-/* A raw event of the calling thread, in user mode, counting at once. */
-struct perf_event_attr user_event(uint64_t config);
+/* A perf event of the calling thread. */
 int open_event(struct perf_event_attr attr, int group);
 uint64_t read_event(int fd);
 

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Reads by rdpmc stay exact while perf moves the counters, and the kernel's
+ * switch for them can be thrown at any moment.
+ *
+ * Runs on: x86_64:amd x86_64:amd-v2 x86_64:intel x86_64:intel-legacy
+ */
+#include <sys/mman.h>
+#include <x86intrin.h>
+
+#include "kmod/test.h"
+#include "probe.h"
+
+#define RDPMC_SWITCH	"/sys/bus/event_source/devices/cpu/rdpmc"
+#define PAGE		4096
+#define ROUNDS		2000
+
+static struct cpu_model cpu;
+static const volatile struct pfm_view *view;
+
+/* PMD 0 counts branches, and PMD 1 instructions: on Intel, on a fixed counter. */
+static int start_viewing(void)
+{
+	int fd = counter(0, selector(cpu.branches, USER));
+
+	MUST(ctx_write_pmc(fd, 0, 1, selector(cpu.instructions, USER)));
+	view = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, PFM_VIEW_OFFSET);
+	MUST(view == MAP_FAILED ? -errno : 0);
+	MUST(ctx_load(fd, 0, PFM_LOAD_START));
+	return fd;
+}
+
+/* Ends the test if the view is not live. */
+static uint64_t read_view(int pmd)
+{
+	uint64_t value;
+	uint32_t seq;
+
+	do {
+		seq = view->seq;
+		MUST(view->flags == PFM_VIEW_LIVE ? 0 : -ENODATA);
+		value = view->pmds[pmd].offset +
+			((int64_t)(__rdpmc((int)view->pmds[pmd].index) << view->shift) >> view->shift);
+	} while (seq != view->seq);
+	return value;
+}
+
+static void expect_agreement(struct __test_metadata *_metadata, int fd)
+{
+	for (int pmd = 0; pmd < 2; pmd++) {
+		uint64_t before = read_view(pmd), after;
+
+		run_loop(ROUNDS);
+		after = read_view(pmd);
+		EXPECT_COUNT(after - before,
+			     ROUNDS * (pmd ? LOOP_INSTRUCTIONS : LOOP_BRANCHES), CALL_OVERHEAD);
+		EXPECT_COUNT(read_pmd(fd, 0, pmd), after, CALL_OVERHEAD);
+	}
+}
+
+/* With the watchdog's counter free, or a choosier event arriving, the driver deals afresh. */
+static void expect_a_move_to_be_followed(struct __test_metadata *_metadata, int fd)
+{
+	uint32_t index = view->pmds[0].index;
+
+	MUST(change_setting(SYSCTL("nmi_watchdog"), "0"));
+	MUST(open_event(perf_attr(cpu.loads, USER), -1));
+	/* With four counters, loads can go anywhere, and nothing has to move. */
+	if (cpu.general > 4)
+		EXPECT_NE(index, (uint32_t)view->pmds[0].index);
+	expect_agreement(_metadata, fd);
+}
+
+TEST_F(kmod, the_view_follows_the_threads_own_perf_calls)
+{
+	let_leases_lapse();
+	expect_a_move_to_be_followed(_metadata, start_viewing());
+}
+
+TEST_F(kmod, the_view_follows_perfs_rotation)
+{
+	int fd = start_viewing();
+
+	for (unsigned int i = 0; i < cpu.general + 2; i++)
+		MUST(open_event(perf_attr(i % 2 ? cpu.loads : cpu.branches, USER), -1));
+	for (int round = 0; round < 500; round++)
+		expect_agreement(_metadata, fd);
+}
+
+TEST_F(kmod, two_views_stay_right_when_one_stops)
+{
+	int first, second;
+
+	let_leases_lapse();
+	first = start_viewing();
+	second = start_viewing();
+	MUST(ctx_stop(first));
+	expect_a_move_to_be_followed(_metadata, second);
+}
+
+TEST_F(kmod, forbidding_rdpmc_does_not_kill_a_reader)
+{
+	int fd = start_viewing();
+
+	/* The worst moment: after the look at the view, and before the read. */
+	ASSERT_EQ(PFM_VIEW_LIVE, (uint32_t)view->flags);
+	MUST(change_setting(RDPMC_SWITCH, "0"));
+	EXPECT_EQ(0, (uint32_t)view->flags);
+	__rdpmc((int)view->pmds[0].index);
+
+	run_loop(ROUNDS);
+	EXPECT_GE(read_pmd(fd, 0, 0), ROUNDS * LOOP_BRANCHES);
+	EXPECT_EQ(0, device_info().flags & PFM_INFO_USER_READS);
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, PAGE, PROT_READ, MAP_SHARED, MUST(ctx_create(0)),
+				   PFM_VIEW_OFFSET));
+}
+
+TEST_SIGNAL(unmapping_the_view_shuts_the_process_out, SIGSEGV)
+{
+	start_viewing();
+	munmap((void *)view, PAGE);
+	TH_LOG("read %llu", __rdpmc(0));
+}
+
+int main(int argc, char **argv)
+{
+	cpu = identify_cpu();
+	return test_harness_run(argc, argv);
+}
