@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * accuracy_bench [PROGRAM]...: the error and the overhead of each policy and of
- * perf_event, the honesty of the intervals, and what a replay predicts.
+ * accuracy_bench [--traces | PROGRAM...]: the error and the overhead of each policy
+ * and of perf_event, the honesty of the intervals, and what a replay predicts.
+ * It leaves PROGRAM.trace in TMPDIR, and with --traces does only that.
  * Only the emulated x86 PMU has events that do not follow its clock.
  * Runs on: x86_64:exact
  */
@@ -133,21 +134,27 @@ static struct score measure(const struct program *program, size_t index, const s
 	return score;
 }
 
-/* Through the commands, as a user would. The trace stays, as PROGRAM.trace. */
-static double predict(const struct program *program, int nr_sets)
+/* This and the replay go through the commands, as a user would. */
+static void record(const struct program *program)
 {
 	char *line = xasprintf("setarch -R pfmon --outfile=/dev/null -e %s --mux-trace=%s.trace "
 			       "--mux-policy=round-robin --mux-slice=25us --",
 			       event_list(NR_SIGNALS), program->name);
-	double error;
-	FILE *output;
 
 	for (const char *const *word = program->command; *word; word++)
 		line = xasprintf("%s '%s'", line, *word);
-	output = popen(xasprintf("%s >/dev/null && pfmon-mux --format=csv --policy=%s --events=%d "
-				 "--counters=%d --runs=20 %s.trace | tail -1 | cut -d, -f6",
-				 line, PFM_DEFAULT_POLICY, NR_EVENTS,
-				 (NR_EVENTS + nr_sets - 1) / nr_sets, program->name), "r");
+	if (system(xasprintf("%s >/dev/null", line)))
+		errx(1, "cannot trace %s", program->name);
+}
+
+static double predict(const struct program *program, int nr_sets)
+{
+	FILE *output = popen(xasprintf("pfmon-mux --format=csv --policy=%s --events=%d --counters=%d "
+				       "--runs=20 %s.trace | tail -1 | cut -d, -f6",
+				       PFM_DEFAULT_POLICY, NR_EVENTS,
+				       (NR_EVENTS + nr_sets - 1) / nr_sets, program->name), "r");
+	double error;
+
 	if (!output || fscanf(output, "%lf", &error) != 1 || pclose(output))
 		errx(1, "cannot replay %s", program->name);
 	return error;
@@ -169,6 +176,7 @@ static void study(const struct program *program)
 	       "worst", "overhead", "held", "width");
 	for (size_t i = 0; i < NR_METHODS; i++)
 		scores[i] = measure(program, i, &truth, &nr_sets);
+	record(program);
 	predicted = predict(program, nr_sets);
 	printf("  %-16s %7.2f%%  (%d sets)\n", "default, replayed", predicted, nr_sets);
 
@@ -227,6 +235,11 @@ int main(int argc, char **argv)
 	setenv("PYTHONHASHSEED", "0", 1);
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	write_words();
+	if (argc == 2 && !strcmp(argv[1], "--traces")) {
+		for (size_t i = 0; i < ARRAY_SIZE(suite); i++)
+			record(&suite[i]);
+		return 0;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(suite); i++)
 		if (wanted(suite[i].name, argv + 1))
 			study(&suite[i]);

@@ -10,11 +10,9 @@
 #include <sys/mman.h>
 
 #include "../../lib/estimate.h"
-#include "kmod/calls.h"
-#include "kmod/machine.h"
+#include "context.h"
 
 #define NR_SETS		4
-#define RING_PAGES	32
 #define SLICE_NS	100000
 
 struct reading {
@@ -22,28 +20,10 @@ struct reading {
 	struct pfm_result sets[NR_SETS];
 };
 
-static int choose(int fd, const char *name, struct pfm_policy_choice choice)
-{
-	choice.size = sizeof(choice);
-	snprintf(choice.name, sizeof(choice.name), "%s", name);
-	return call(fd, PFM_IOC_SET_POLICY, &choice);
-}
-
-/* Each set counts user instructions. Their ids are sparse, and their timeouts never come. */
+/* The sets' own timeouts never come. */
 static int context(uint32_t flags, int nr_sets, const char *policy, struct pfm_policy_choice choice)
 {
-	int fd = ctx_create_with((struct pfm_create){
-		.flags = flags,
-		.ring_pages = flags & PFM_FL_TRACE_SLICES ? RING_PAGES : 0,
-	});
-
-	for (int set = 0; set < nr_sets; set++)
-		if (ctx_create_set(fd, 10 * set, PFM_SETFL_TIME_SWITCH, 1000000000) ||
-		    ctx_write_pmc(fd, 10 * set, 1, USER_INSTRUCTIONS))
-			abort();
-	if (choose(fd, policy, choice))
-		abort();
-	return fd;
+	return context_of(flags, nr_sets, 1, 1000000000, policy, choice);
 }
 
 static struct reading read_total(int fd, int nr_sets)
@@ -62,7 +42,7 @@ static struct reading read_total(int fd, int nr_sets)
 	};
 
 	for (int set = 0; set < nr_sets; set++)
-		regs[set] = (struct pfm_reg_id){ 1, 10 * set };
+		regs[set] = (struct pfm_reg_id){ 0, SET_ID(set) };
 	if (call(fd, PFM_IOC_READ_RESULTS, &results))
 		abort();
 	return reading;
@@ -231,7 +211,7 @@ static uint64_t check_trace(struct __test_metadata *_metadata, int fd, int nr_se
 		int set;
 
 		record = (void *)control + page + at;
-		set = record->set / 10;
+		set = record->set / SET_ID(1);
 		ASSERT_EQ(PFM_RECORD_SLICE, record->type);
 		ASSERT_EQ(1, record->nr_deltas);
 		ASSERT_EQ(now, record->start);
@@ -291,7 +271,7 @@ TEST(sets_that_rotate_by_their_timeouts_are_traced_too)
 	int fd = context(PFM_FL_TRACE_SLICES, NR_SETS, "", (struct pfm_policy_choice){});
 
 	for (int set = 0; set < NR_SETS; set++)
-		ASSERT_EQ(0, ctx_create_set(fd, 10 * set, PFM_SETFL_TIME_SWITCH, SLICE_NS));
+		ASSERT_EQ(0, ctx_create_set(fd, SET_ID(set), PFM_SETFL_TIME_SWITCH, SLICE_NS));
 	EXPECT_EQ(0x1b1b1b1b1b1b, check_trace(_metadata, fd, NR_SETS));
 }
 
