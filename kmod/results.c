@@ -76,7 +76,7 @@ static void add_to_total(struct table *table)
 		column->total.sampled += column->result.sampled;
 		column->total.lost += column->result.lost;
 		column->total.throttled += column->result.throttled;
-		if (column->result.sums.edge_time)
+		if (pfm_sums_exist(&column->result.sums))
 			pfm_sums_add(&column->total.sums, &column->result.sums);
 	}
 }

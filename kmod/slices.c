@@ -115,7 +115,7 @@ void pfm_slices_add_sums(struct pfm_sums *sums, const struct pfm_target *target,
 		pfm_event_history_add(&event, &gap,
 				      target->state->counters[pmd].count - log->events[pmd].seen);
 	}
-	pfm_sums_add_history(sums, &history, &event, target->time);
+	pfm_sums_add_history(sums, &history, &event, target->time, target->role == PFM_ROLE_FIRST);
 }
 
 void pfm_slices_fold_into_rest(const struct pfm_target *target)
@@ -134,6 +134,6 @@ void pfm_slices_fold_into_rest(const struct pfm_target *target)
 			continue;
 		pfm_for_each_bit(pmd, set->pmcs | set->pmds)
 			pfm_sums_add_history(&rest_sums_of(ctx, set)[pmd], &log->history,
-					     &log->events[pmd].history, target->time);
+					     &log->events[pmd].history, target->time, false);
 	}
 }

@@ -31,30 +31,44 @@ static double student(double freedom)
 /*
  * A step that lasts fell somewhere in its gap, uniformly. One that the next
  * step undoes, a negative echo, was a burst, and stands for a round's worth of
- * others that may or may not have happened. Steps that go on in one direction
- * are a slope, which the fill follows.
+ * others that may or may not have happened. A few of either say little about
+ * how many there are, so half a step and one burst more are allowed for.
  */
 static double gap_variance(const struct pfm_sums *sums, double coverage)
 {
-	double bursts = positive(-wide(&sums->echoes)), slopes = positive(wide(&sums->echoes));
 	double largest = (double)sums->largest_step * (double)sums->largest_step;
-	double variance = positive(wide(&sums->steps) - 0.9 * slopes) / 12;
+	double bursts = positive(-wide(&sums->echoes));
 
-	variance += bursts * (1 / (1 - coverage) - 1.0 / 6);
-	/* Few bursts say little about how many there are: allow for one more. */
-	return variance + (largest < bursts ? largest : bursts);
+	return (wide(&sums->steps) + largest / 2) / 12 + bursts * (1 / (1 - coverage) - 1.0 / 6) +
+	       (largest < bursts ? largest : bursts);
 }
 
-/* The threads' edges are a sample, and @scale times as much time went unseen. */
-static double edge_variance(const struct pfm_sums *sums, double rate, double scale)
+/* If no later thread saw the event, they are taken to be like the first. */
+static double edge_rate(const struct pfm_result *result)
+{
+	const struct pfm_sums *sums = &result->sums;
+
+	if (sums->edge_time)
+		return (double)sums->edge_count / (double)sums->edge_time;
+	return (double)(result->count + sums->gap_count) /
+	       (double)(result->time_running + sums->gap_time);
+}
+
+/*
+ * The threads' edges are a sample of the time at their @ends. A few edges show
+ * too little of how they differ, so the rate is doubted for that too.
+ */
+static double edge_variance(const struct pfm_sums *sums, double rate, double ends)
 {
 	double threads = (double)sums->edge_threads;
 	double residue = wide(&sums->edge_count_squares) - 2 * rate * wide(&sums->edge_products) +
 			 rate * rate * wide(&sums->edge_time_squares);
+	double doubt = ends * rate / (2 * threads + 2), scale;
 
 	if (sums->edge_threads < 2)
-		return 0;
-	return positive(residue) * threads / (threads - 1) * scale * (scale + 0.5);
+		return doubt * doubt;
+	scale = ends / (double)sums->edge_time;
+	return doubt * doubt + positive(residue) * threads / (threads - 1) * scale * (scale + 0.5);
 }
 
 static void estimate_from_sums(const struct pfm_result *result, struct pfmon_count *count)
@@ -62,7 +76,7 @@ static void estimate_from_sums(const struct pfm_result *result, struct pfmon_cou
 	const struct pfm_sums *sums = &result->sums;
 	double unseen = (double)(count->enabled_ns - count->running_ns);
 	double ends = positive(unseen - (double)sums->gap_time);
-	double rate = (double)sums->edge_count / (double)sums->edge_time;
+	double rate = edge_rate(result);
 	double missed = (double)sums->gap_count + ends * rate;
 	double variance, reach, rare;
 
@@ -71,7 +85,7 @@ static void estimate_from_sums(const struct pfm_result *result, struct pfmon_cou
 		return;
 
 	variance = gap_variance(sums, count->coverage) +
-		   edge_variance(sums, rate, ends / (double)sums->edge_time);
+		   edge_variance(sums, rate, ends);
 	reach = student((double)result->runs - 1) * __builtin_sqrt(variance);
 	/* The rule of three: an event that was seldom or never seen may still have come. */
 	rare = 3 * unseen / (double)count->running_ns;
@@ -103,7 +117,7 @@ void pfm_estimate(const struct pfm_result *result, uint64_t enabled_ns, struct p
 		return;
 
 	/* Time lost to perf_event was not chosen at random, and the sums do not know of it. */
-	if (result->sums.edge_time && !result->time_missed)
+	if (pfm_sums_exist(&result->sums) && !result->time_missed)
 		estimate_from_sums(result, count);
 	else
 		count->value = whole((double)result->count / count->coverage);

@@ -93,6 +93,11 @@ static inline void pfm_event_history_add(struct pfm_event_history *event,
 	event->last_count = count;
 }
 
+static inline u64 pfm_rounded(__uint128_t weighted)
+{
+	return (weighted + (1 << (PFM_WEIGHT_BITS - 1))) >> PFM_WEIGHT_BITS;
+}
+
 static inline __int128_t pfm_wide_value(const struct pfm_wide *wide)
 {
 	return (__uint128_t)wide->high << 64 | wide->low;
@@ -105,33 +110,65 @@ static inline void pfm_wide_add(struct pfm_wide *wide, __uint128_t value)
 	wide->high = value >> 64;
 }
 
-/* Adds the history of an event, in a thread that has been monitored for @now, to @sums. */
-static inline void pfm_sums_add_history(struct pfm_sums *sums, const struct pfm_set_history *set,
-					const struct pfm_event_history *event, u64 now)
+/*
+ * The first thread's two ends, each at the rate of the slice beside it. A
+ * program starts and exits unlike it runs, so each is as uncertain as a step from
+ * that rate to nothing.
+ */
+static inline void pfm_sums_add_end(struct pfm_sums *sums, u64 time, u64 length, u64 count)
+{
+	struct pfm_gap gap;
+	u64 filled;
+
+	if (!pfm_gap_weigh(&gap, 0, time, length))
+		return;
+	filled = pfm_rounded((__uint128_t)count * gap.fill);
+	sums->gap_time += time;
+	sums->gap_count += filled;
+	pfm_wide_add(&sums->steps, (__uint128_t)filled * filled);
+}
+
+/*
+ * Other threads may be many and alike, and what their ends led astray would add
+ * up. So their ends are left to one rate, which all of their edges make.
+ */
+static inline void pfm_sums_add_edge(struct pfm_sums *sums, const struct pfm_set_history *set,
+				     const struct pfm_event_history *event)
 {
 	u64 count = event->first_count + event->last_count;
 	u64 time = set->first_length + set->last_length;
-	struct pfm_gap ends = {};
-	s64 step;
 
-	if (!time)
-		return;
-	/* Its two ends are as uncertain as a gap from its last slice to its first. */
-	pfm_gap_weigh(&ends, set->last_length, now - set->last_end + set->first_start,
-		      set->first_length);
-	step = pfm_gap_step(&ends, event->last_count, event->first_count);
-
-	sums->gap_time += set->gap_time;
-	sums->gap_count += (event->gap_count + (1 << (PFM_WEIGHT_BITS - 1))) >> PFM_WEIGHT_BITS;
-	pfm_wide_add(&sums->steps, event->steps + (__int128_t)step * step);
-	pfm_wide_add(&sums->echoes, event->echoes);
-	sums->largest_step = max_t(u64, sums->largest_step, event->largest_step);
 	sums->edge_threads++;
 	sums->edge_count += count;
 	sums->edge_time += time;
 	pfm_wide_add(&sums->edge_count_squares, (__uint128_t)count * count);
 	pfm_wide_add(&sums->edge_time_squares, (__uint128_t)time * time);
 	pfm_wide_add(&sums->edge_products, (__uint128_t)count * time);
+}
+
+/* Adds the history of an event, in a thread that has counted for @now, to @sums. */
+static inline void pfm_sums_add_history(struct pfm_sums *sums, const struct pfm_set_history *set,
+					const struct pfm_event_history *event, u64 now, bool first)
+{
+	if (!set->last_length)
+		return;
+	sums->gap_time += set->gap_time;
+	sums->gap_count += pfm_rounded(event->gap_count);
+	pfm_wide_add(&sums->steps, event->steps);
+	pfm_wide_add(&sums->echoes, event->echoes);
+	sums->largest_step = max_t(u64, sums->largest_step, event->largest_step);
+	if (first) {
+		pfm_sums_add_end(sums, set->first_start, set->first_length, event->first_count);
+		pfm_sums_add_end(sums, now - set->last_end, set->last_length, event->last_count);
+	} else {
+		pfm_sums_add_edge(sums, set, event);
+	}
+}
+
+/* False if there is no more to go by than the count and the times. */
+static inline bool pfm_sums_exist(const struct pfm_sums *sums)
+{
+	return sums->gap_time || sums->edge_time;
 }
 
 static inline void pfm_sums_add(struct pfm_sums *sums, const struct pfm_sums *part)

@@ -15,6 +15,7 @@ struct thread {
 	struct pfm_set_history set;
 	struct pfm_event_history event;
 	uint64_t now;
+	bool later;	/* than the first */
 };
 
 static void count_for(struct thread *thread, struct pfm_result *result, uint64_t length,
@@ -33,7 +34,8 @@ static struct pfmon_count finish(struct thread *thread, struct pfm_result *resul
 {
 	struct pfmon_count count;
 
-	pfm_sums_add_history(&result->sums, &thread->set, &thread->event, thread->now);
+	pfm_sums_add_history(&result->sums, &thread->set, &thread->event, thread->now,
+			     !thread->later);
 	pfm_estimate(result, thread->now, &count);
 	return count;
 }
@@ -61,7 +63,7 @@ TEST(a_steady_rate_is_recovered_at_any_scale)
 		count = finish(&thread, &result);
 		EXPECT_EQ(PFMON_COUNTED | PFMON_ESTIMATED | PFMON_HAS_INTERVAL, count.flags);
 		EXPECT_LT(fabs(count.value / (7.0 * thread.now) - 1), 1e-6);
-		EXPECT_LT(count.high - count.low, count.value / 100000 + 30);
+		EXPECT_LT(count.high - count.low, count.value / 500);
 	}
 }
 
@@ -70,8 +72,8 @@ TEST(the_integer_sums_match_floating_point)
 	srand48(2);
 	for (uint64_t most = 1000; most <= 1000000000000; most *= 1000) {
 		double filled = 0, steps = 0, echoes = 0, last_step = 0, last = 0;
+		struct thread thread = { .later = true };
 		struct pfm_result result = {};
-		struct thread thread = {};
 
 		for (int i = 0; i < 1000; i++) {
 			uint64_t gap = up_to(800000), count = up_to(most);
@@ -147,14 +149,14 @@ TEST(pooled_results_equal_their_threads_added_up)
 
 	srand48(3);
 	for (int i = 0; i < 50; i++) {
-		struct thread thread = {};
+		struct thread thread = { .later = i };
 		struct pfm_result own = {};
 
 		for (int slices = up_to(4) - 1; slices; slices--) {
 			thread.now += up_to(1 << 20);
 			count_for(&thread, &own, up_to(1 << 18), up_to(1ULL << 36));
 		}
-		pfm_sums_add_history(&together.sums, &thread.set, &thread.event, thread.now);
+		pfm_sums_add_history(&together.sums, &thread.set, &thread.event, thread.now, !i);
 		finish(&thread, &own);
 		pfm_result_add(&pooled, &own);
 	}

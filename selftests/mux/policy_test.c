@@ -111,7 +111,7 @@ TEST(no_name_gives_the_timeouts_back)
 	ASSERT_EQ(0, choose(fd, "", (struct pfm_policy_choice){}));
 	reading = count_loop(fd, NR_SETS, 1000000);
 	EXPECT_EQ(1, total_runs(&reading));
-	EXPECT_EQ(0, reading.sets[0].sums.edge_time);
+	EXPECT_FALSE(pfm_sums_exist(&reading.sets[0].sums));
 }
 
 TEST(every_policy_estimates_a_steady_loop)
@@ -134,14 +134,14 @@ TEST(reading_takes_in_the_unfinished_slice_and_disturbs_nothing)
 	struct reading reading;
 
 	ASSERT_EQ(0, ctx_load(fd, 0, PFM_LOAD_START));
-	reading = read_total(fd, NR_SETS);
-	EXPECT_EQ(2 * reading.sets[0].time_running, reading.sets[0].sums.edge_time);
-	EXPECT_EQ(2 * reading.sets[0].count, reading.sets[0].sums.edge_count);
 	for (int i = 0; i < 20; i++) {
-		known_loop(3 * SLICE_NS);
+		known_loop(4 * SLICE_NS + SLICE_NS / 8);
 		reading = read_total(fd, NR_SETS);
+		for (int set = 0; set < NR_SETS; set++)
+			EXPECT_EQ(reading.row.time_enabled,
+				  reading.sets[set].time_running + reading.sets[set].sums.gap_time);
 	}
-	EXPECT_EQ(1, reading.sets[0].sums.edge_threads);
+	EXPECT_LE(total_runs(&reading), reading.row.time_enabled / SLICE_NS + 1);
 	EXPECT_LT(worst_error(&reading), 0.04);
 }
 
@@ -159,10 +159,10 @@ TEST(sums_that_would_miss_earlier_counts_are_withheld)
 {
 	int fd = context(0, NR_SETS, "shuffle", (struct pfm_policy_choice){});
 
-	EXPECT_NE(0, count_loop(fd, NR_SETS, 1000000).sets[0].sums.edge_time);
+	EXPECT_NE(0, count_loop(fd, NR_SETS, 1000000).sets[0].sums.gap_time);
 	ASSERT_EQ(0, ctx_create_set(fd, 5, PFM_SETFL_TIME_SWITCH, SLICE_NS));
-	EXPECT_EQ(0, read_total(fd, NR_SETS).sets[0].sums.edge_time);
-	EXPECT_EQ(0, count_loop(fd, NR_SETS, 1000000).sets[0].sums.edge_time);
+	EXPECT_EQ(0, read_total(fd, NR_SETS).sets[0].sums.gap_time);
+	EXPECT_EQ(0, count_loop(fd, NR_SETS, 1000000).sets[0].sums.gap_time);
 }
 
 static void *short_thread(void *unused)
@@ -227,9 +227,9 @@ static uint64_t check_trace(struct __test_metadata *_metadata, int fd, int nr_se
 	for (int set = 0; set < nr_sets; set++) {
 		struct pfm_sums sums = {};
 
-		pfm_sums_add_history(&sums, &sets[set], &events[set], now);
+		pfm_sums_add_history(&sums, &sets[set], &events[set], now, true);
 		EXPECT_EQ(reading.sets[set].count, counts[set]);
-		if (reading.sets[set].sums.edge_time)
+		if (pfm_sums_exist(&reading.sets[set].sums))
 			EXPECT_EQ(0, memcmp(&sums, &reading.sets[set].sums, sizeof(sums)));
 	}
 	munmap(control, (1 + RING_PAGES) * page);

@@ -100,7 +100,7 @@ static void play_thread(struct player *player, const struct thread_timeline *lin
 	for (size_t i = 0; i < setup->nr_events; i++)
 		pfm_sums_add_history(&player->outcome->results[i].sums,
 				     &player->sets[i / setup->counters], &player->events[i],
-				     slice.start + slice.length);
+				     slice.start + slice.length, !ordinal);
 }
 
 void replay(const struct timeline *timeline, const struct replay_setup *setup,

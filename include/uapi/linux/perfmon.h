@@ -400,13 +400,14 @@ struct pfm_wide {
 
 /**
  * struct pfm_sums - what an estimate and its interval are made from
- * @gap_time: nanoseconds in gaps, which lie between two slices of one thread
- * @gap_count: the gaps' events, each gap at the rate of those two slices
+ * @gap_time: nanoseconds in gaps, which lie between two slices of one thread,
+ *	or at either end of the context's first thread
+ * @gap_count: the gaps' events, each gap at the rate of the slices beside it
  * @steps: the sum of squared steps. A gap's step is the change in rate across
  *	it, times its length.
  * @echoes: the sum of each step times the thread's step before it
  * @largest_step: by magnitude; the one field that is not added up over rows
- * @edge_threads: the threads in which the PMD had a slice
+ * @edge_threads: the other threads in which the PMD had a slice
  * @edge_count: the sum of their edges' events. A thread's edge is its first
  *	slice plus its last, which may be the same one.
  * @edge_time: the sum of the edges' lengths
