@@ -57,13 +57,13 @@ TEST(a_steady_rate_is_recovered_at_any_scale)
 		for (int i = 0; i < 500; i++) {
 			uint64_t length = scale + up_to(scale);
 
-			thread.now += up_to(8 * scale);
+			thread.now += i ? up_to(8 * scale) : 0;
 			count_for(&thread, &result, length, 7 * length);
 		}
 		count = finish(&thread, &result);
 		EXPECT_EQ(PFMON_COUNTED | PFMON_ESTIMATED | PFMON_HAS_INTERVAL, count.flags);
 		EXPECT_LT(fabs(count.value / (7.0 * thread.now) - 1), 1e-6);
-		EXPECT_LT(count.high - count.low, count.value / 500);
+		EXPECT_LT(count.high - count.low, count.value / 100000 + 30);
 	}
 }
 
