@@ -22,11 +22,13 @@ struct parser {
 /* Commas between a name's two slashes belong to it. */
 static size_t name_length(const char *text)
 {
-	bool in_terms = false;
-	size_t length = 0;
+	size_t length = strcspn(text, "{};,/");
 
-	for (; text[length] && !strchr(in_terms ? "{};" : "{};,", text[length]); length++)
-		in_terms ^= text[length] == '/';
+	while (text[length] == '/') {
+		length += 1 + strcspn(text + length + 1, "{};/");
+		if (text[length] == '/')
+			length += 1 + strcspn(text + length + 1, "{};,/");
+	}
 	return length;
 }
 

@@ -226,7 +226,7 @@ void pfm_take_stack(struct pfm_cursor *cursor, const struct pfmon *mon,
 	}
 	if (!mon->options.stack_bytes)
 		return;
-	if (pfm_take(cursor) != PERF_SAMPLE_REGS_ABI_NONE) {
+	if (pfm_user_registers() && pfm_take(cursor) != PERF_SAMPLE_REGS_ABI_NONE) {
 		sample->regs_mask = pfm_user_registers();
 		sample->regs = cursor->at;
 		cursor->at += __builtin_popcountll(pfm_user_registers());

@@ -36,6 +36,11 @@ void pfm_reader_close(struct pfm_reader *reader);
 
 #if defined(__aarch64__)
 
+static inline const void *pfm_reader_thread(void)
+{
+	return __builtin_thread_pointer();
+}
+
 #ifdef __ARM_FEATURE_BTI_DEFAULT
 #define PFM_READER_ENTRY(reg) "bti j; mrs %0, " reg "; b 2f; nop\n"
 #define PFM_READER_ENTRY_SHIFT "4"
@@ -64,9 +69,25 @@ static inline uint64_t pfm_reader_counter(uint32_t index)
 
 #elif defined(__x86_64__)
 
+/* Compilers before gcc 11 have no builtin for it here. */
+static inline const void *pfm_reader_thread(void)
+{
+	const void *thread;
+
+	__asm__("mov %%fs:0, %0" : "=r"(thread));
+	return thread;
+}
+
 static inline uint64_t pfm_reader_counter(uint32_t index)
 {
 	return __builtin_ia32_rdpmc((int)index);
+}
+
+#else
+
+static inline const void *pfm_reader_thread(void)
+{
+	return NULL;
 }
 
 #endif
@@ -84,7 +105,7 @@ bool pfm_reader_read(const struct pfm_reader *reader, uint64_t *values)
 	const volatile struct pfm_view *view = reader->view;
 	uint32_t seq;
 
-	if (__builtin_expect(reader->thread != __builtin_thread_pointer(), 0))
+	if (__builtin_expect(reader->thread != pfm_reader_thread(), 0))
 		return false;
 	do {
 		const volatile pfm_view_pmd_t *const *next = reader->pmds;
@@ -101,6 +122,8 @@ bool pfm_reader_read(const struct pfm_reader *reader, uint64_t *values)
 
 			*value++ = pmd->offset + (uint64_t)raw;
 			pmd = *next++;
+			/* Keeps both stepping by themselves, which is free on arm64. */
+			__asm__("" : "+r"(value), "+r"(next));
 		} while (pmd);
 	} while (__builtin_expect(view->seq != seq, 0));
 	return true;

@@ -144,7 +144,7 @@ int pfm_reader_open(struct pfm_reader *reader, int fd, const uint16_t *pmds, int
 		return -1;
 	/* Any page fault comes now, not in the first read. */
 	(void)view->seq;
-	reader->thread = __builtin_thread_pointer();
+	reader->thread = pfm_reader_thread();
 	reader->view = view;
 	for (int i = 0; i < count; i++)
 		reader->pmds[i] = &view->pmds[pmds[i]];

@@ -11,6 +11,9 @@
 
 #include "pack.h"
 
+/* A set that is this far from the end is tried for groups of one size only until one fails. */
+#define PATIENCE 32
+
 struct node {
 	struct pfm_pack_item *item;
 	size_t group_size;
@@ -22,6 +25,8 @@ struct packer {
 	struct node *(*slots)[PFM_PACK_COUNTERS];
 	int sets;
 	int first_free[PFM_PACK_COUNTERS];	/* no earlier set has that counter free */
+	uint32_t leads_to[PFM_PACK_COUNTERS];	/* where the holders of that counter could go */
+	int first_tried;			/* for groups of the present size */
 };
 
 #define for_each_counter(counter, mask) \
@@ -35,6 +40,7 @@ static void shift_along(struct packer *packer, struct node *node, int set, int c
 		int old_set = node->item->set, old_counter = node->item->counter;
 
 		packer->slots[set][counter] = node;
+		packer->leads_to[counter] |= node->item->counters;
 		node->item->set = set;
 		node->item->counter = counter;
 		set = old_set;
@@ -42,17 +48,35 @@ static void shift_along(struct packer *packer, struct node *node, int set, int c
 	}
 }
 
+static int first_free_set(struct packer *packer, int counter)
+{
+	int *set = &packer->first_free[counter];
+
+	while (*set < packer->sets && packer->slots[*set][counter])
+		++*set;
+	return *set;
+}
+
+/* Spares the search, which visits every set, where it is sure to fail. */
+static bool may_reach_free_slot(struct packer *packer, uint32_t counters)
+{
+	for (uint32_t seen = 0, fresh; (fresh = counters & ~seen); seen |= fresh) {
+		for_each_counter(counter, fresh) {
+			if (first_free_set(packer, counter) < packer->sets)
+				return true;
+			counters |= packer->leads_to[counter];
+		}
+	}
+	return false;
+}
+
 static bool take_free_slot(struct packer *packer, struct node *node, bool confined)
 {
 	int best_set = packer->sets, best_counter = 0;
 
 	for_each_counter(counter, node->item->counters) {
-		int *first_free = &packer->first_free[counter], set = node->item->set;
+		int set = confined ? node->item->set : first_free_set(packer, counter);
 
-		while (!confined && *first_free < packer->sets && packer->slots[*first_free][counter])
-			++*first_free;
-		if (!confined)
-			set = *first_free;
 		if (set < best_set && !packer->slots[set][counter]) {
 			best_set = set;
 			best_counter = counter;
@@ -132,10 +156,14 @@ static bool has_room(const struct packer *packer, const struct node *group, int 
 static bool place_anywhere(struct packer *packer, struct node *group)
 {
 	if (group->group_size == 1)
-		return place(packer, group, false);
-	for (int set = 0; set < packer->sets; set++)
+		return may_reach_free_slot(packer, group->item->counters) &&
+		       place(packer, group, false);
+	for (int set = packer->first_tried; set < packer->sets; set++) {
 		if (has_room(packer, group, set) && place_group(packer, group, set))
 			return true;
+		if (set < packer->sets - PATIENCE)
+			packer->first_tried = set + 1;
+	}
 	return false;
 }
 
@@ -164,6 +192,8 @@ static int pack_nodes(struct packer *packer, struct node *nodes, size_t count, b
 		qsort(nodes, count, sizeof(*nodes), larger_first);
 
 	for (struct node *group = nodes; group < nodes + count; group += group->group_size) {
+		if (group > nodes && group[-1].group_size != group->group_size)
+			packer->first_tried = 0;
 		if (!set_per_group && place_anywhere(packer, group))
 			continue;
 		memset(packer->slots[packer->sets], 0, sizeof(*packer->slots));

@@ -148,26 +148,21 @@ static int fail_unknown(const char *name, const char *bare, int found)
 			name);
 }
 
-int pfm_name_resolve(struct pfm_code *code, const char *name)
+static int resolve(struct pfm_code *code, const char *name)
 {
 	struct modifiers modifiers = {};
 	char bare[PFM_NAME_MAX];
+	int found;
 
 	if (strlen(name) >= PFM_NAME_MAX)
 		return pfm_fail(ENAMETOOLONG, "the event '%.32s...' is longer than %d characters; is a comma missing?",
 				name, PFM_NAME_MAX - 1);
 	split_modifiers(bare, &modifiers, name);
-	if (!recall(code, bare)) {
-		int found;
-
-		if (pfm_expect_descriptor())
-			return -1;
-		found = pfm_name_lookup(code, bare);
-		if (found != 1)
-			return fail_unknown(name, bare, found);
-		if (code->core || code->type == PERF_TYPE_SOFTWARE)
-			remember(code, bare);
-	}
+	if (pfm_expect_descriptor())
+		return -1;
+	found = pfm_name_lookup(code, bare);
+	if (found != 1)
+		return fail_unknown(name, bare, found);
 
 	if (modifiers.denied && !modifiers.levels) {
 		modifiers.levels = (PFMON_USER | PFMON_KERNEL) & ~modifiers.denied;
@@ -180,6 +175,17 @@ int pfm_name_resolve(struct pfm_code *code, const char *name)
 		code->perf_only = "precise sampling needs the kernel's driver";
 	else if (code->config[1] || code->config[2])
 		code->perf_only = "it needs a register besides its counter";
+	return 0;
+}
+
+int pfm_name_resolve(struct pfm_code *code, const char *name)
+{
+	if (recall(code, name))
+		return 0;
+	if (resolve(code, name))
+		return -1;
+	if (code->core || code->type == PERF_TYPE_SOFTWARE)
+		remember(code, name);
 	return 0;
 }
 

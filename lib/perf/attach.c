@@ -117,7 +117,8 @@ static struct pfm_counter *open_sampler(struct opener *opener, struct pfm_event 
 		attr.exclude_callchain_kernel = attr.exclude_kernel;
 	}
 	if (mon->options.stack_bytes) {
-		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.sample_type |= PERF_SAMPLE_STACK_USER |
+				    (pfm_user_registers() ? PERF_SAMPLE_REGS_USER : 0);
 		attr.sample_regs_user = pfm_user_registers();
 		attr.sample_stack_user = mon->options.stack_bytes;
 	}

@@ -176,6 +176,24 @@ TEST_F(reads, never_jump_under_signals_preemption_migration_and_perf)
 	EXPECT_EQ(0, handler_failures);
 }
 
+TEST_F(reads, are_not_reset_by_a_period)
+{
+	uint64_t last[2] = {}, now[2];
+
+	pfmon_close(self->mon);
+	self->mon = pfmon_new("instructions,cycles", OPTIONS(.flags = PFMON_SAMPLE_RESET));
+	ASSERT_OK(pfmon_set_period(self->mon, 1, PERIOD(.long_period = 30011)));
+	ASSERT_OK(pfmon_attach(self->mon));
+	ASSERT_OK(pfmon_start(self->mon));
+	for (int round = 0; round < 3000; round++) {
+		known_loop(100);
+		ASSERT_OK(pfmon_read_raw(self->mon, now));
+		for (int i = 0; i < 2; i++)
+			ASSERT_GE(SLACK, now[i] - last[i] - 100) TH_LOG("round %d", round);
+		memcpy(last, now, sizeof(last));
+	}
+}
+
 TEST_F(reads, cover_several_sets_and_both_sources)
 {
 	const char * const monitors[] = { "faults,instructions", "faults,instructions;cycles" };

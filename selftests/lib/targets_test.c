@@ -110,6 +110,32 @@ TEST(each_cpu_has_its_own_share)
 	EXPECT_EQ(counts[1].value, sums[1]);
 }
 
+TEST(a_cpu_that_was_offline_is_reported)
+{
+	const char *online = "/sys/devices/system/cpu/cpu1/online";
+	struct pfmon_count counts[2];
+	struct pfmon *mon = pfmon_open("cycles,cpu-clock", OPTIONS(.target = PFMON_TARGET_CPUS));
+
+	ASSERT_OK(pfmon_start(mon));
+	usleep(50000);
+	ASSERT_OK(pfmon_read(mon, counts, 2));
+	EXPECT_EQ(0, counts[0].gaps | counts[1].gaps);
+	if (!at_place("smp"))
+		return;
+
+	ASSERT_EQ(0, write_number(online, 0));
+	usleep(100000);
+	EXPECT_REFUSED(!pfmon_open("cycles", OPTIONS(.target = PFMON_TARGET_CPUS, .cpus = "1")), ENODEV,
+		       "offline");
+	ASSERT_EQ(0, write_number(online, 1));
+	ASSERT_OK(pfmon_read(mon, counts, 2));
+	for (int i = 0; i < 2; i++) {
+		EXPECT_NE(0, counts[i].gaps & PFMON_GAP_OFFLINE);
+		EXPECT_LE(100 * MILLION, counts[i].uncounted_ns);
+		EXPECT_GT(1.1 * counts[i].raw + 1, counts[i].value);
+	}
+}
+
 static struct {
 	volatile bool go;
 	volatile int threads;
