@@ -48,7 +48,7 @@ static void run(const struct trial *trial)
 static uint64_t *clear_sums(const struct trial *trial)
 {
 	trial->measured->spoilt = false;
-	return memset(trial->measured->sums, 0, trial->thread->pairs * sizeof(pfm_pair));
+	return memset(trial->measured->sums, 0, trial->thread->quads * sizeof(struct pfm_quad));
 }
 
 static int compare_signed(const void *a, const void *b)
@@ -118,7 +118,7 @@ static int measure(struct trial *trial, const char *name, enum pfm_cost cost)
 {
 	struct pfm_region_thread *thread = trial->thread;
 	uint64_t *lanes = (uint64_t *)pfm_value(thread, PFM_COST(trial->language, cost),
-						thread->pairs);
+						thread->quads);
 
 	trial->measured = pfm_table_get(thread, name, strlen(name));
 	if (!trial->measured)
@@ -164,8 +164,8 @@ int pfm_region_calibrate(struct pfm_region_thread *thread)
 	/* No lock, which a fork could catch held: threads that race each measure. */
 	static void *known[2];
 	void **shared = &known[thread->multiplexed], *none = NULL;
-	void *costs = pfm_value(thread, PFM_FIRST_COST, thread->pairs);
-	size_t size = thread->pairs * sizeof(pfm_pair) * PFM_LANGUAGES * PFM_COSTS;
+	void *costs = pfm_value(thread, PFM_FIRST_COST, thread->quads);
+	size_t size = thread->quads * sizeof(struct pfm_quad) * PFM_LANGUAGES * PFM_COSTS;
 	void *copy = __atomic_load_n(shared, __ATOMIC_ACQUIRE);
 
 	if (copy) {

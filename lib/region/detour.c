@@ -7,26 +7,28 @@
 
 static void start_hiding(struct pfm_region_thread *thread)
 {
-	memcpy(pfm_value(thread, PFM_DETOUR_START, thread->pairs),
-	       pfm_value(thread, PFM_NOW, thread->pairs), thread->pairs * sizeof(pfm_pair));
+	memcpy(pfm_value(thread, PFM_DETOUR_START, thread->quads),
+	       pfm_value(thread, PFM_NOW, thread->quads), thread->quads * sizeof(struct pfm_quad));
 }
 
 static void stop_hiding(struct pfm_region_thread *thread, size_t cost_value)
 {
-	size_t pairs = thread->pairs;
-	const pfm_pair *now = pfm_value(thread, PFM_NOW, pairs);
-	const pfm_pair *start = pfm_value(thread, PFM_DETOUR_START, pairs);
-	const pfm_pair *cost = pfm_value(thread, cost_value, pairs);
+	size_t quads = thread->quads;
+	const struct pfm_quad *now = pfm_value(thread, PFM_NOW, quads);
+	const struct pfm_quad *start = pfm_value(thread, PFM_DETOUR_START, quads);
+	const struct pfm_quad *cost = pfm_value(thread, cost_value, quads);
+	struct pfm_quad *inclusive_lag = pfm_value(thread, PFM_INCLUSIVE_LAG, quads);
+	struct pfm_quad *exclusive_lag = pfm_value(thread, PFM_EXCLUSIVE_LAG, quads);
 
 	if (thread->top == thread->bottom)
 		return;
 	/* Trouble with this read lasts, so the next marker finds it. */
 	pfm_region_read(thread);
-	for (size_t i = 0; i < pairs; i++) {
-		pfm_pair hidden = now[i] - start[i] + cost[i];
+	for (size_t i = 0; i < quads; i++) {
+		struct pfm_quad hidden = pfm_plus(pfm_minus(now[i], start[i]), cost[i]);
 
-		pfm_value(thread, PFM_INCLUSIVE_LAG, pairs)[i] += hidden;
-		pfm_value(thread, PFM_EXCLUSIVE_LAG, pairs)[i] += hidden;
+		inclusive_lag[i] = pfm_plus(inclusive_lag[i], hidden);
+		exclusive_lag[i] = pfm_plus(exclusive_lag[i], hidden);
 	}
 }
 
@@ -83,9 +85,9 @@ void pfm_detour_begin_again(struct pfm_region_thread *thread, int status)
 {
 	int error = errno;
 
-	pfm_region_recover(thread, status, pfm_frame_step(thread->top, -1, thread->pairs));
+	pfm_region_recover(thread, status, pfm_frame_step(thread->top, -1, thread->quads));
 	pfm_region_read(thread);
-	pfm_frame_open(thread, thread->top, thread->top->region, thread->pairs);
+	pfm_frame_open(thread, thread->top, thread->top->region, thread->quads);
 	errno = error;
 }
 
@@ -106,9 +108,9 @@ static int close_named(struct pfm_region_thread *thread, const char *name, size_
 	}
 	for (struct pfm_frame *frame = thread->top;
 	     frame != thread->bottom && region->begun != region->ended;
-	     frame = pfm_frame_step(frame, -1, thread->pairs)) {
+	     frame = pfm_frame_step(frame, -1, thread->quads)) {
 		if (frame->region == region) {
-			pfm_frame_close(thread, frame, language, thread->pairs);
+			pfm_frame_close(thread, frame, language, thread->quads);
 			return 0;
 		}
 	}

@@ -16,8 +16,12 @@
 #define PFM_REGIONS_VARIABLE	"PFMON_REGIONS"
 #define PFM_REGIONS_VERSION	1
 
-/* Sums are kept in lanes of 64 bits, and worked on two at a time. */
 typedef uint64_t pfm_pair __attribute__((vector_size(16), may_alias));
+
+/* Four lanes of 64 bits, in which sums are kept; or 32 bytes of a name. */
+struct pfm_quad {
+	pfm_pair low, high;
+};
 
 /* Up to here, every version of the header is the same. */
 struct pfm_regions_greeting {
@@ -50,21 +54,16 @@ struct pfm_region_chunk {
 	struct pfm_region_chunk *previous;	/* the markers' own */
 } __attribute__((aligned(16)));
 
-/* The first 32 bytes of a name, padded with zeroes. */
-struct pfm_region_key {
-	pfm_pair low, high;
-};
-
 /* One region in one thread. */
 struct pfm_region {
-	struct pfm_region_key key;	/* these four are the markers' own */
-	struct pfm_region_key mask;	/* covers the name and its terminator */
+	struct pfm_quad key;		/* these four are the markers' own */
+	struct pfm_quad mask;		/* covers the name and its terminator */
 	struct pfm_region *next;
 	uint64_t hash __attribute__((aligned(8)));
 	uint64_t begun, ended, unmatched;
 	uint32_t name_length;
 	uint32_t spoilt;		/* a call was not counted from end to end */
-	pfm_pair sums[];		/* inclusive, then exclusive; then the name */
+	struct pfm_quad sums[];	/* inclusive, then exclusive; then the name */
 };
 
 /*
@@ -80,25 +79,20 @@ enum pfm_lane_kind {
 	PFM_LANE_KINDS
 };
 
-/* Up to four events all have this many pairs, for which the markers are unrolled. */
-#define PFM_FEW_PAIRS 2
-
-static inline size_t pfm_region_pairs(size_t events, bool multiplexed)
+static inline size_t pfm_region_quads(size_t events, bool multiplexed)
 {
-	size_t pairs = (events * (multiplexed ? PFM_LANE_KINDS : 1) + 1) / 2;
-
-	return pairs < PFM_FEW_PAIRS ? PFM_FEW_PAIRS : pairs;
+	return multiplexed ? events : (events + 3) / 4;
 }
 
-static inline size_t pfm_region_size(size_t pairs, size_t name_length)
+static inline size_t pfm_region_size(size_t quads, size_t name_length)
 {
-	return sizeof(struct pfm_region) +
-	       (2 * pairs + name_length / sizeof(pfm_pair) + 1) * sizeof(pfm_pair);
+	return sizeof(struct pfm_region) + 2 * quads * sizeof(struct pfm_quad) +
+	       (name_length / sizeof(pfm_pair) + 1) * sizeof(pfm_pair);
 }
 
-static inline char *pfm_region_name(const struct pfm_region *region, size_t pairs)
+static inline char *pfm_region_name(const struct pfm_region *region, size_t quads)
 {
-	return (char *)&region->sums[2 * pairs];
+	return (char *)&region->sums[2 * quads];
 }
 
 /* What an event with these four lanes, which has had a turn, would have counted. */

@@ -1,100 +1,171 @@
 // SPDX-License-Identifier: MIT
-/* The markers' usual path, which takes the same instructions every time. */
+/*
+ * The markers' usual path, which takes the same instructions every time.  It
+ * leaves only by tail calls, and so has no registers to save.
+ */
 #include "../monitor.h"
 #include "region.h"
 
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
-#define FAST			static inline __attribute__((always_inline))
+#define INLINE			static inline __attribute__((always_inline))
 #define APART			static __attribute__((noinline))
 
-/* Each marker is compiled for the usual thread, and once more for any. */
-FAST size_t pairs_of(const struct pfm_region_thread *thread, bool usual)
+/* A name, with SIZE_MAX for the length of one that has a terminator. */
+struct name {
+	const char *text;
+	size_t length;
+};
+
+INLINE enum pfm_language language_of(struct name name)
 {
-	return usual ? PFM_FEW_PAIRS : thread->pairs;
+	return name.length == SIZE_MAX ? PFM_C : PFM_FORTRAN;
 }
 
-FAST int read_now(struct pfm_region_thread *thread, bool usual)
+INLINE bool read_in_place(struct pfm_region_thread *thread)
 {
-	if (usual && pfm_reader_read(&thread->mon->reader,
-				     (uint64_t *)pfm_value(thread, PFM_NOW, PFM_FEW_PAIRS)))
-		return 0;
-	return pfm_region_read(thread);
+	return pfm_reader_read(&thread->mon->reader, (uint64_t *)pfm_value(thread, PFM_NOW, 1));
 }
 
-FAST int begin(struct pfm_region_thread *thread, const char *name, size_t length,
-	       enum pfm_language language, bool usual)
+INLINE struct pfm_frame *push(struct pfm_region_thread *thread, struct pfm_region *region,
+			      size_t quads)
 {
-	size_t pairs = pairs_of(thread, usual);
-	struct pfm_region_key key = language == PFM_C ? key_cut(key_peek(name)) :
-				    key_and(key_peek(name), key_mask(length));
-	struct pfm_region *region = thread->buckets[key_hash(key) >> thread->shift];
-	struct pfm_frame *frame;
-	int status;
+	struct pfm_frame *frame = pfm_frame_step(thread->top, 1, quads);
 
-	if (unlikely(key_difference(key, region->key) || thread->top == thread->last)) {
-		region = pfm_detour_begin(thread, name, length, language);
-		if (!region)
-			return -1;
-	}
-	frame = pfm_frame_step(thread->top, 1, pairs);
 	frame->region = region;
 	thread->top = frame;
 	region->begun++;
+	return frame;
+}
 
-	status = read_now(thread, usual);
-	pfm_frame_open(thread, frame, region, pairs);
-	if (unlikely(status))
+APART int open_by_call(struct pfm_region_thread *thread)
+{
+	int status = pfm_region_read(thread);
+
+	pfm_frame_open(thread, thread->top, thread->top->region, thread->quads);
+	if (status)
 		pfm_detour_begin_again(thread, status);
 	return 0;
 }
 
-FAST int end(struct pfm_region_thread *thread, const char *name, size_t length,
-	     enum pfm_language language, bool usual)
+/* One copy, so that all of a thread's begins cost their region the same. */
+APART int enter_usual(struct pfm_region *region, struct pfm_region_thread *thread)
 {
-	int status = read_now(thread, usual);
-	struct pfm_frame *frame = thread->top;
-	struct pfm_region *region = frame->region;
-	struct pfm_region_key key = key_and(key_peek(name),
-					    language == PFM_C ? region->mask : key_mask(length));
+	struct pfm_frame *frame = push(thread, region, 1);
 
-	if (unlikely(status || key_difference(key, region->key)))
-		return pfm_detour_end(thread, name, length, status, language);
-	pfm_frame_close(thread, frame, language, pairs_of(thread, usual));
+	if (unlikely(!read_in_place(thread)))
+		return open_by_call(thread);
+	pfm_frame_open(thread, frame, region, 1);
 	return 0;
 }
 
-/*
- * Three functions, so that neither a program that runs alone nor the usual
- * thread pays for the registers that the others need.  A thread's first marker
- * starts again after the set-up, to take the path that was calibrated.
- */
-#define DEFINE_MARKER(marker, type, action, text, length, language)			\
-APART int marker##_usual(type name, struct pfm_region_thread *thread)			\
-{											\
-	return action(thread, text, length, language, true);				\
-}											\
-											\
-APART int marker##_any(type name)							\
-{											\
-	struct pfm_region_thread *thread = pfm_region_thread();				\
-											\
-	if (thread && thread == pfm_usual_thread)					\
-		return marker##_usual(name, thread);					\
-	return thread ? action(thread, text, length, language, false) : 0;		\
-}											\
-											\
-int marker(type name)									\
-{											\
-	if (!__atomic_load_n(&pfm_regions_wanted, __ATOMIC_RELAXED))			\
-		return 0;								\
-	return pfm_usual_thread ? marker##_usual(name, pfm_usual_thread) : marker##_any(name); \
+INLINE int enter(struct pfm_region_thread *thread, struct pfm_region *region, bool usual)
+{
+	if (usual)
+		return enter_usual(region, thread);
+	push(thread, region, thread->quads);
+	return open_by_call(thread);
 }
 
-#define FORTRAN(name) ((const struct pfm_fortran_string *)(name))
+APART int begin_by_detour(struct name name, struct pfm_region_thread *thread)
+{
+	struct pfm_region *region = pfm_detour_begin(thread, name.text, name.length,
+						     language_of(name));
 
-DEFINE_MARKER(pfmon_region_begin, const char *, begin, name, SIZE_MAX, PFM_C)
-DEFINE_MARKER(pfmon_region_end, const char *, end, name, SIZE_MAX, PFM_C)
-DEFINE_MARKER(pfmon_fortran_region_begin, const void *, begin, FORTRAN(name)->text,
-	      FORTRAN(name)->length, PFM_FORTRAN)
-DEFINE_MARKER(pfmon_fortran_region_end, const void *, end, FORTRAN(name)->text,
-	      FORTRAN(name)->length, PFM_FORTRAN)
+	return region ? enter(thread, region, thread == pfm_usual_thread) : -1;
+}
+
+INLINE int begin(struct name name, struct pfm_region_thread *thread, enum pfm_language language,
+		 bool usual)
+{
+	const struct key_constants *keys = &thread->keys;
+	struct pfm_quad text = key_peek(keys, name.text);
+	struct pfm_quad key = language == PFM_C ? key_cut(keys, text) :
+						  key_and(text, key_mask(keys, name.length));
+	struct pfm_region *region = thread->buckets[key_hash(keys, key) >> thread->shift];
+
+	if (unlikely(key_difference(key, region->key) || thread->top == thread->last))
+		return begin_by_detour(name, thread);
+	return enter(thread, region, usual);
+}
+
+INLINE int leave(struct name name, struct pfm_region_thread *thread, enum pfm_language language,
+		 int status, size_t quads)
+{
+	struct pfm_frame *frame = thread->top;
+	struct pfm_quad mask = language == PFM_C ? frame->region->mask :
+						   key_mask(&thread->keys, name.length);
+	struct pfm_quad key = key_and(key_peek(&thread->keys, name.text), mask);
+
+	if (unlikely(status || key_difference(key, frame->region->key)))
+		return pfm_detour_end(thread, name.text, name.length, status, language);
+	pfm_frame_close(thread, frame, language, quads);
+	return 0;
+}
+
+APART int end_by_call(struct name name, struct pfm_region_thread *thread)
+{
+	int status = pfm_region_read(thread);
+
+	return leave(name, thread, language_of(name), status, thread->quads);
+}
+
+INLINE int end(struct name name, struct pfm_region_thread *thread, enum pfm_language language)
+{
+	if (unlikely(!read_in_place(thread)))
+		return end_by_call(name, thread);
+	return leave(name, thread, language, 0, 1);
+}
+
+/* For a thread's first marker, and a thread with many events or none. */
+APART int begin_unusual(struct name name)
+{
+	struct pfm_region_thread *thread = pfm_region_thread();
+
+	return thread ? begin(name, thread, language_of(name), thread == pfm_usual_thread) : 0;
+}
+
+APART int end_unusual(struct name name)
+{
+	struct pfm_region_thread *thread = pfm_region_thread();
+
+	return thread ? end_by_call(name, thread) : 0;
+}
+
+int pfmon_region_begin(const char *text)
+{
+	struct name name = { text, SIZE_MAX };
+
+	if (!pfm_regions_wanted)
+		return 0;
+	return pfm_usual_thread ? begin(name, pfm_usual_thread, PFM_C, true) : begin_unusual(name);
+}
+
+int pfmon_region_end(const char *text)
+{
+	struct name name = { text, SIZE_MAX };
+
+	if (!pfm_regions_wanted)
+		return 0;
+	return pfm_usual_thread ? end(name, pfm_usual_thread, PFM_C) : end_unusual(name);
+}
+
+INLINE struct name name_of(const struct pfm_fortran_string *string)
+{
+	return (struct name){ string->text, string->length };
+}
+
+int pfmon_fortran_region_begin(const void *name)
+{
+	if (!pfm_regions_wanted)
+		return 0;
+	return pfm_usual_thread ? begin(name_of(name), pfm_usual_thread, PFM_FORTRAN, true) :
+				  begin_unusual(name_of(name));
+}
+
+int pfmon_fortran_region_end(const void *name)
+{
+	if (!pfm_regions_wanted)
+		return 0;
+	return pfm_usual_thread ? end(name_of(name), pfm_usual_thread, PFM_FORTRAN) :
+				  end_unusual(name_of(name));
+}

@@ -53,10 +53,11 @@ enum pfm_region_value {
 /* An open region. */
 struct pfm_frame {
 	struct pfm_region *region;
-	pfm_pair start[];		/* the inclusive clock less the sum; the exclusive clock */
+	struct pfm_quad start[];	/* the inclusive clock less the sum; the exclusive clock */
 };
 
 struct pfm_region_thread {
+	struct key_constants keys;
 	struct pfm_frame *top, *last;	/* the innermost; the last that there is room for */
 	struct pfm_region **buckets;	/* chains that end in pfm_no_region */
 	uint64_t shift;			/* from a hash to its bucket */
@@ -64,83 +65,91 @@ struct pfm_region_thread {
 
 	struct pfm_frame *bottom;	/* not a real one: it holds pfm_no_region */
 	size_t region_count;
-	size_t event_count, pairs;
+	size_t event_count, quads;
 	bool multiplexed;
 	bool calibrating;		/* its records are private */
 	struct pfmon_count *counts;
 	struct pfm_region_chunk *chunk;
 	struct pfm_region_thread *forked_from;
-	pfm_pair values[];
+	struct pfm_quad values[];
 };
 
-/* @pairs is thread->pairs, which the caller may know to be a constant. */
-static inline pfm_pair *pfm_value(struct pfm_region_thread *thread, size_t value, size_t pairs)
+/* @quads is thread->quads, which the caller may know to be a constant. */
+static inline struct pfm_quad *pfm_value(struct pfm_region_thread *thread, size_t value, size_t quads)
 {
-	return &thread->values[value * pairs];
+	return &thread->values[value * quads];
 }
 
-static inline size_t pfm_frame_size(size_t pairs)
+static inline size_t pfm_frame_size(size_t quads)
 {
-	return sizeof(struct pfm_frame) + 2 * pairs * sizeof(pfm_pair);
+	return sizeof(struct pfm_frame) + 2 * quads * sizeof(struct pfm_quad);
 }
 
-static inline struct pfm_frame *pfm_frame_step(struct pfm_frame *frame, long steps, size_t pairs)
+static inline struct pfm_frame *pfm_frame_step(struct pfm_frame *frame, long steps, size_t quads)
 {
-	return (struct pfm_frame *)((char *)frame + steps * (long)pfm_frame_size(pairs));
+	return (struct pfm_frame *)((char *)frame + steps * (long)pfm_frame_size(quads));
 }
 
-/* Starts a call of @region at the last reading. */
+static inline struct pfm_quad pfm_plus(struct pfm_quad a, struct pfm_quad b)
+{
+	return (struct pfm_quad){ a.low + b.low, a.high + b.high };
+}
+
+static inline struct pfm_quad pfm_minus(struct pfm_quad a, struct pfm_quad b)
+{
+	return (struct pfm_quad){ a.low - b.low, a.high - b.high };
+}
+
+/* Starts the call that @frame stands for, at the last reading. */
 static inline __attribute__((always_inline)) void
 pfm_frame_open(struct pfm_region_thread *thread, struct pfm_frame *frame,
-	       const struct pfm_region *region, size_t pairs)
+	       const struct pfm_region *region, size_t quads)
 {
-	const pfm_pair *restrict now = pfm_value(thread, PFM_NOW, pairs);
-	const pfm_pair *restrict inclusive_lag = pfm_value(thread, PFM_INCLUSIVE_LAG, pairs);
-	const pfm_pair *restrict exclusive_lag = pfm_value(thread, PFM_EXCLUSIVE_LAG, pairs);
-	const pfm_pair *restrict sums = region->sums;
-	pfm_pair *restrict start = frame->start;
+	for (size_t i = 0; i < quads; i++) {
+		struct pfm_quad now = pfm_value(thread, PFM_NOW, quads)[i];
+		struct pfm_quad inclusive = pfm_minus(now, pfm_value(thread, PFM_INCLUSIVE_LAG, quads)[i]);
+		struct pfm_quad exclusive = pfm_minus(now, pfm_value(thread, PFM_EXCLUSIVE_LAG, quads)[i]);
 
-#pragma GCC unroll 2
-	for (size_t i = 0; i < pairs; i++) {
-		start[i] = now[i] - inclusive_lag[i] - sums[i];
-		start[pairs + i] = now[i] - exclusive_lag[i];
+		frame->start[i] = pfm_minus(inclusive, region->sums[i]);
+		frame->start[quads + i] = exclusive;
 	}
 }
 
-/* Books the call that @frame stands for, as ending at the last reading. */
+/* Books that call, as ending at the last reading. */
 static inline __attribute__((always_inline)) void
 pfm_frame_close(struct pfm_region_thread *thread, struct pfm_frame *frame,
-		enum pfm_language language, size_t pairs)
+		enum pfm_language language, size_t quads)
 {
+	struct pfm_quad *inside = pfm_value(thread, PFM_COST(language, PFM_COST_INSIDE), quads);
+	struct pfm_quad *wholes = pfm_value(thread, PFM_COST(language, PFM_COST_WHOLE), quads);
+	struct pfm_quad *inclusive_lags = pfm_value(thread, PFM_INCLUSIVE_LAG, quads);
+	struct pfm_quad *exclusive_lags = pfm_value(thread, PFM_EXCLUSIVE_LAG, quads);
 	struct pfm_region *region = frame->region;
-	const pfm_pair *restrict now = pfm_value(thread, PFM_NOW, pairs);
-	const pfm_pair *restrict inside = pfm_value(thread, PFM_COST(language, PFM_COST_INSIDE), pairs);
-	const pfm_pair *restrict whole = pfm_value(thread, PFM_COST(language, PFM_COST_WHOLE), pairs);
-	const pfm_pair *restrict start = frame->start;
-	pfm_pair *restrict inclusive_lag = pfm_value(thread, PFM_INCLUSIVE_LAG, pairs);
-	pfm_pair *restrict exclusive_lag = pfm_value(thread, PFM_EXCLUSIVE_LAG, pairs);
-	pfm_pair *restrict sums = region->sums;
 
-#pragma GCC unroll 2
-	for (size_t i = 0; i < pairs; i++) {
-		pfm_pair end = now[i] - inside[i];
-		pfm_pair own = end - exclusive_lag[i] - start[pairs + i];
+	/* All loads come before the stores, which the compiler can then pair. */
+	for (size_t i = 0; i < quads; i++) {
+		struct pfm_quad end = pfm_minus(pfm_value(thread, PFM_NOW, quads)[i], inside[i]);
+		struct pfm_quad inclusive_lag = inclusive_lags[i], whole = wholes[i];
+		/* What the exclusive lag becomes, once that clock is put back to its start. */
+		struct pfm_quad exclusive_lag = pfm_minus(end, frame->start[quads + i]);
+		struct pfm_quad own = pfm_minus(exclusive_lag, exclusive_lags[i]);
+		struct pfm_quad exclusive = pfm_plus(region->sums[quads + i], own);
 
-		/* Overwrites what recursive calls have added, so nothing counts twice. */
-		sums[i] = end - inclusive_lag[i] - start[i];
-		sums[pairs + i] += own;
-		inclusive_lag[i] += whole[i];
-		exclusive_lag[i] += whole[i] + own;
+		/* Overwrites what recursive calls have added, so that nothing counts twice. */
+		region->sums[i] = pfm_minus(pfm_minus(end, inclusive_lag), frame->start[i]);
+		region->sums[quads + i] = exclusive;
+		inclusive_lags[i] = pfm_plus(inclusive_lag, whole);
+		exclusive_lags[i] = pfm_plus(exclusive_lag, whole);
 	}
 	region->ended++;
-	thread->top = pfm_frame_step(frame, -1, pairs);
+	thread->top = pfm_frame_step(frame, -1, quads);
 }
 
 /* thread.c */
 
-/* False once it is known that no pfmon listens. */
-extern bool pfm_regions_wanted;
-/* The calling thread, if it has PFM_FEW_PAIRS and a monitor with one set. */
+/* Cleared once it is known that no pfmon listens. */
+extern volatile int pfm_regions_wanted;
+/* The calling thread, if its monitor has one set of up to four events. */
 extern __thread struct pfm_region_thread *pfm_usual_thread
 	__attribute__((tls_model("initial-exec")));
 
@@ -176,7 +185,7 @@ void pfm_table_close(struct pfm_region_thread *thread);
 struct pfm_region *pfm_table_get(struct pfm_region_thread *thread, const char *name,
 				 size_t length);
 int pfm_table_deepen(struct pfm_region_thread *thread);
-bool pfm_region_is(const struct pfm_region *region, size_t pairs, const char *name, size_t length);
+bool pfm_region_is(const struct pfm_region *region, size_t quads, const char *name, size_t length);
 
 /* store.c */
 

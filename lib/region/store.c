@@ -123,7 +123,7 @@ static int add_chunk(struct pfm_region_thread *thread, size_t needed)
 struct pfm_region *pfm_store_add(struct pfm_region_thread *thread, const char *name,
 				 size_t length)
 {
-	size_t size = pfm_region_size(thread->pairs, length);
+	size_t size = pfm_region_size(thread->quads, length);
 	struct pfm_region *region;
 
 	if ((!thread->chunk || thread->chunk->size - thread->chunk->used < size) &&
@@ -131,7 +131,7 @@ struct pfm_region *pfm_store_add(struct pfm_region_thread *thread, const char *n
 		return NULL;
 	region = (struct pfm_region *)((char *)thread->chunk + thread->chunk->used);
 	region->name_length = (uint32_t)length;
-	memcpy(pfm_region_name(region, thread->pairs), name, length);
+	memcpy(pfm_region_name(region, thread->quads), name, length);
 	/* pfmon may read at any time, since it does not wait for a daemon. */
 	__atomic_store_n(&thread->chunk->used, thread->chunk->used + (uint32_t)size,
 			 __ATOMIC_RELEASE);

@@ -11,8 +11,6 @@
 #define BUCKETS_PER_REGION	16
 #define FIRST_DEPTH		16
 
-const unsigned char pfm_key_masks[2 * KEY_BYTES] = { [0 ... KEY_BYTES - 1] = 0xff };
-
 struct pfm_region pfm_no_region = { .key = KEY_OF_NOBODY };
 
 static size_t bucket_count(const struct pfm_region_thread *thread)
@@ -56,7 +54,7 @@ static int rehash(struct pfm_region_thread *thread, uint64_t bits)
 
 static int make_room(struct pfm_region_thread *thread, size_t depth)
 {
-	size_t frame_size = pfm_frame_size(thread->pairs);
+	size_t frame_size = pfm_frame_size(thread->quads);
 	size_t used = (size_t)((char *)thread->top - (char *)thread->bottom);
 	char *frames = realloc(thread->bottom, (depth + 1) * frame_size);
 
@@ -74,7 +72,7 @@ static int make_room(struct pfm_region_thread *thread, size_t depth)
 int pfm_table_deepen(struct pfm_region_thread *thread)
 {
 	size_t depth = (size_t)((char *)thread->last - (char *)thread->bottom) /
-		       pfm_frame_size(thread->pairs);
+		       pfm_frame_size(thread->quads);
 
 	if (depth >= PFM_REGION_MAX_DEPTH)
 		return pfm_fail(E2BIG, "regions are nested more than %d deep; is an end missing?",
@@ -84,6 +82,7 @@ int pfm_table_deepen(struct pfm_region_thread *thread)
 
 int pfm_table_open(struct pfm_region_thread *thread)
 {
+	key_constants_init(&thread->keys);
 	return rehash(thread, FIRST_BUCKET_BITS) ?: make_room(thread, FIRST_DEPTH);
 }
 
@@ -98,36 +97,36 @@ void pfm_table_close(struct pfm_region_thread *thread)
 	thread->region_count = 0;
 }
 
-bool pfm_region_is(const struct pfm_region *region, size_t pairs, const char *name, size_t length)
+bool pfm_region_is(const struct pfm_region *region, size_t quads, const char *name, size_t length)
 {
-	return region->name_length == length && !memcmp(pfm_region_name(region, pairs), name, length);
+	return region->name_length == length && !memcmp(pfm_region_name(region, quads), name, length);
 }
 
 /* For a short name, this is the hash of its key. */
-static uint64_t hash_name(const char *name, size_t length)
+static uint64_t hash_name(const struct key_constants *keys, const char *name, size_t length)
 {
-	struct pfm_region_key key = {};
+	struct pfm_quad key = {};
 	uint64_t hash = 0;
 
 	for (; length >= KEY_BYTES; length -= KEY_BYTES, name += KEY_BYTES) {
-		struct pfm_region_key part = key_load(name);
+		struct pfm_quad part = key_load(name);
 
 		part.low[0] ^= hash;
-		hash = key_hash(part);
+		hash = key_hash(keys, part);
 	}
 	memcpy(&key, name, length);
 	key.low[0] ^= hash;
-	return key_hash(key);
+	return key_hash(keys, key);
 }
 
 struct pfm_region *pfm_table_get(struct pfm_region_thread *thread, const char *name,
 				 size_t length)
 {
-	uint64_t hash = hash_name(name, length);
+	uint64_t hash = hash_name(&thread->keys, name, length);
 	struct pfm_region *region = thread->buckets[hash >> thread->shift];
 
 	for (; region != &pfm_no_region; region = region->next)
-		if (region->hash == hash && pfm_region_is(region, thread->pairs, name, length))
+		if (region->hash == hash && pfm_region_is(region, thread->quads, name, length))
 			return region;
 
 	if (thread->region_count * BUCKETS_PER_REGION >= bucket_count(thread) &&
@@ -139,7 +138,7 @@ struct pfm_region *pfm_table_get(struct pfm_region_thread *thread, const char *n
 	region->hash = hash;
 	if (length < KEY_BYTES) {
 		memcpy(&region->key, name, length);
-		region->mask = key_mask(length + 1);
+		region->mask = key_mask(&thread->keys, length + 1);
 	} else {
 		region->key = pfm_no_region.key;
 	}

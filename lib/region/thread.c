@@ -5,9 +5,10 @@
 #include <stdlib.h>
 
 #include "../error.h"
+#include "../monitor.h"
 #include "region.h"
 
-bool pfm_regions_wanted = true;
+volatile int pfm_regions_wanted = true;
 __thread struct pfm_region_thread *pfm_usual_thread;
 
 static __thread struct pfm_region_thread *self;
@@ -19,7 +20,7 @@ static pthread_key_t exit_key;
 
 static void become(struct pfm_region_thread *thread)
 {
-	bool usual = thread && thread->mon && !thread->multiplexed && thread->pairs == PFM_FEW_PAIRS;
+	bool usual = thread && thread->mon && !thread->multiplexed && thread->quads == 1;
 
 	self = thread;
 	pfm_usual_thread = usual ? thread : NULL;
@@ -58,9 +59,9 @@ bool pfm_region_end_inherited(const char *name, size_t length)
 {
 	for (struct pfm_region_thread *old = inherited; old; old = old->forked_from) {
 		for (struct pfm_frame *frame = old->top; frame != old->bottom;
-		     frame = pfm_frame_step(frame, -1, old->pairs)) {
-			if (pfm_region_is(frame->region, old->pairs, name, length)) {
-				old->top = pfm_frame_step(frame, -1, old->pairs);
+		     frame = pfm_frame_step(frame, -1, old->quads)) {
+			if (pfm_region_is(frame->region, old->quads, name, length)) {
+				old->top = pfm_frame_step(frame, -1, old->quads);
 				return true;
 			}
 		}
@@ -90,6 +91,8 @@ static struct pfmon *open_monitor(const struct pfm_regions_header *header, bool 
 
 	memcpy(options.mux_params, header->mux_params, sizeof(options.mux_params));
 	mon = pfmon_new(header->text + header->event_count, &options);
+	if (mon)
+		mon->unscaled = true;
 	for (size_t i = 0; mon && !sets && i < header->event_count; i++)
 		if (pfmon_event(mon, i)->levels != (unsigned int)header->text[i])
 			sets = pfmon_set_levels(mon, i, (unsigned int)header->text[i]);
@@ -115,7 +118,7 @@ static struct pfm_region_thread *new_thread(const struct pfm_regions_header *hea
 	struct pfm_region_thread *thread;
 	struct pfmon *mon;
 	bool multiplexed;
-	size_t pairs;
+	size_t quads;
 
 	pthread_once(&once, set_up_process);
 	if (process_error) {
@@ -123,15 +126,15 @@ static struct pfm_region_thread *new_thread(const struct pfm_regions_header *hea
 		return NULL;
 	}
 	mon = open_monitor(header, &multiplexed);
-	pairs = pfm_region_pairs(header->event_count, multiplexed);
-	thread = calloc(1, sizeof(*thread) + PFM_REGION_VALUES * pairs * sizeof(pfm_pair));
+	quads = pfm_region_quads(header->event_count, multiplexed);
+	thread = calloc(1, sizeof(*thread) + PFM_REGION_VALUES * quads * sizeof(struct pfm_quad));
 	if (!thread) {
 		pfmon_close(mon);
 		pfm_fail_memory();
 		return NULL;
 	}
 	*thread = (struct pfm_region_thread){
-		.mon = mon, .event_count = header->event_count, .pairs = pairs,
+		.mon = mon, .event_count = header->event_count, .quads = quads,
 		.multiplexed = multiplexed,
 		.counts = calloc(header->event_count, sizeof(*thread->counts)),
 	};
@@ -153,7 +156,7 @@ static void set_up_thread(void)
 	barred = true;
 	header = pfm_store_header();
 	if (!header)
-		__atomic_store_n(&pfm_regions_wanted, false, __ATOMIC_RELAXED);
+		pfm_regions_wanted = false;
 	else if (!new_thread(header))
 		pfm_store_complain();
 	barred = !self;
@@ -169,7 +172,7 @@ struct pfm_region_thread *pfm_region_thread(void)
 
 int pfm_region_read(struct pfm_region_thread *thread)
 {
-	uint64_t *lanes = (uint64_t *)pfm_value(thread, PFM_NOW, thread->pairs);
+	uint64_t *lanes = (uint64_t *)pfm_value(thread, PFM_NOW, thread->quads);
 
 	if (!thread->mon)
 		return -1;
@@ -234,6 +237,6 @@ void pfm_region_recover(struct pfm_region_thread *thread, int status, struct pfm
 		pfm_region_give_up(thread);
 	else
 		replace_monitor(thread, top != thread->bottom && !thread->calibrating);
-	for (; top != thread->bottom; top = pfm_frame_step(top, -1, thread->pairs))
+	for (; top != thread->bottom; top = pfm_frame_step(top, -1, thread->quads))
 		top->region->spoilt = true;
 }

@@ -108,15 +108,15 @@ static bool fetch(void *copy, size_t size, uint64_t offset)
 
 static bool list_regions(struct gathered *all, const struct pfm_region_chunk *chunk)
 {
-	size_t pairs = pfm_region_pairs(all->nr_events, chunk->multiplexed);
+	size_t quads = pfm_region_quads(all->nr_events, chunk->multiplexed);
 
 	for (size_t at = sizeof(*chunk), size; at < chunk->used; at += size) {
 		const struct pfm_region *region = (const void *)((const char *)chunk + at);
-		const char *name = pfm_region_name(region, pairs);
+		const char *name = pfm_region_name(region, quads);
 
 		if (chunk->used - at < sizeof(*region))
 			return false;
-		size = pfm_region_size(pairs, region->name_length);
+		size = pfm_region_size(quads, region->name_length);
 		if (chunk->used - at < size || name[region->name_length])
 			return false;
 		*array_push(all->entries, all->nr_entries) = (struct entry) { chunk, region, name };
@@ -185,12 +185,12 @@ static struct count count_of(const uint64_t *lanes, size_t event, bool multiplex
 static void add_entry(struct row *row, const struct entry *entry, size_t nr_events)
 {
 	bool multiplexed = entry->chunk->multiplexed;
-	const pfm_pair *sums = entry->region->sums;
-	size_t pairs = pfm_region_pairs(nr_events, multiplexed);
+	const struct pfm_quad *sums = entry->region->sums;
+	size_t quads = pfm_region_quads(nr_events, multiplexed);
 
 	for (size_t i = 0; i < nr_events; i++) {
 		struct count inclusive = count_of((const uint64_t *)sums, i, multiplexed);
-		struct count exclusive = count_of((const uint64_t *)(sums + pairs), i, multiplexed);
+		struct count exclusive = count_of((const uint64_t *)(sums + quads), i, multiplexed);
 
 		/* The two are scaled and rounded up to zero apart. */
 		if (exclusive.value > inclusive.value)
