@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Start, stop, read and overflow.  A monitor's counts only grow, so a start or
+ * a reset notes where they stand, and a read gives the difference.
+ */
+#include <string.h>
+#include <sys/param.h>
+
+#include "component.h"
+
+/* The time that went uncounted so far, or 0 if that cannot be told. */
+static uint64_t missed_time(const struct event_set *set)
+{
+	struct pfmon_count counts[set->count];
+	uint64_t missed_ns = 0;
+
+	if (pfmon_read(set->mon, counts, (size_t)set->count))
+		return 0;
+	for (int i = 0; i < set->count; i++)
+		missed_ns += counts[i].enabled_ns - counts[i].running_ns;
+	return missed_ns;
+}
+
+static int take_reading(struct event_set *set)
+{
+	int status;
+
+	if (set->estimates)
+		status = pfmon_read(set->mon, set->estimates->now, (size_t)set->count);
+	else
+		status = pfmon_read_raw(set->mon, set->raw);
+	set->has_gaps = status > 0;
+	return status < 0 ? papi_failure() : PAPI_OK;
+}
+
+/* Makes the last reading the zero. */
+static void rebase(struct event_set *set)
+{
+	size_t count = (size_t)set->count;
+
+	if (set->estimates) {
+		memcpy(set->estimates->base, set->estimates->now, count * sizeof(struct pfmon_count));
+		memset(set->values, 0, count * sizeof(*set->values));
+		return;
+	}
+	memcpy(set->base, set->raw, count * sizeof(*set->raw));
+	if (set->has_gaps)
+		set->missed_ns = missed_time(set);
+}
+
+static bool is_plain(const struct event_set *set)
+{
+	for (int i = 0; i < set->info->NumberOfEvents; i++)
+		if (set->info->EventInfoArray[i].derived != NOT_DERIVED ||
+		    set->info->EventInfoArray[i].pos[0] != i)
+			return false;
+	return set->info->NumberOfEvents == set->count && !set->estimates;
+}
+
+int papi_set_start(void *context, void *state)
+{
+	struct event_set *set = state;
+
+	/* A forked child counts itself, and leaves its parent's monitor alone. */
+	if (!set->mon || set->forks != papi_forks) {
+		int error = papi_set_open(set);
+
+		if (error)
+			return error;
+	}
+	/* Nothing has been counted since the reading at the stop. */
+	rebase(set);
+	set->running = true;
+	set->direct = is_plain(set);
+	if (!pfmon_start(set->mon))
+		return PAPI_OK;
+	set->running = false;
+	set->direct = false;
+	return papi_failure();
+}
+
+int papi_set_stop(void *context, void *state)
+{
+	struct event_set *set = state;
+
+	if (!set->running)
+		return PAPI_OK;
+	if (set->forks == papi_forks && pfmon_stop(set->mon))
+		return papi_failure();
+	set->running = false;
+	set->direct = false;
+	return take_reading(set);
+}
+
+int papi_set_reset(void *context, void *state)
+{
+	int error = take_reading(state);
+
+	if (!error)
+		rebase(state);
+	return error;
+}
+
+static uint64_t estimate_since(const struct pfmon_count *now, const struct pfmon_count *base)
+{
+	uint64_t raw = now->raw - base->raw, running_ns = now->running_ns - base->running_ns;
+	uint64_t enabled_ns = now->enabled_ns - base->enabled_ns;
+
+	if (!base->enabled_ns)
+		return now->flags & PFMON_COUNTED ? now->value : 0;
+	if (running_ns >= enabled_ns)
+		return raw;
+	/* PAPI cannot say "not counted", and the rate so far is a better guess than 0. */
+	if (!running_ns) {
+		raw = now->raw;
+		running_ns = now->running_ns;
+	}
+	return running_ns ? (uint64_t)((double)raw * (double)enabled_ns / (double)running_ns) : 0;
+}
+
+/* Programs subtract one read from the next, so an estimate is never taken back. */
+static void estimate(struct event_set *set)
+{
+	for (int i = 0; i < set->count; i++) {
+		long long *value = &set->values[set->positions[i]];
+		uint64_t fresh = estimate_since(&set->estimates->now[i], &set->estimates->base[i]);
+
+		*value = MAX(*value, (long long)fresh);
+	}
+}
+
+static void subtract(struct event_set *set)
+{
+	for (int i = 0; i < set->count; i++)
+		set->values[i] = (long long)(set->raw[i] - set->base[i]);
+}
+
+int papi_set_read(void *context, void *state, long long **values, int flags)
+{
+	struct event_set *set = state;
+	int error = set->running ? take_reading(set) : PAPI_OK;
+
+	*values = set->values;
+	if (error)
+		return error;
+	if (set->estimates) {
+		estimate(set);
+		return PAPI_OK;
+	}
+	subtract(set);
+	return set->has_gaps && missed_time(set) != set->missed_ns ? PAPI_ECLOST : PAPI_OK;
+}
+
+int papi_set_read_directly(void *state, long long *values)
+{
+	const struct event_set *set = state;
+	const uint64_t *base = set->base;
+	uint64_t *value = (uint64_t *)values, *end = value + set->count;
+
+	if (!set->direct || pfmon_read_raw(set->mon, value))
+		return 0;
+	do
+		*value -= *base++;
+	while (++value < end);
+	return 1;
+}
+
+/* PAPI calls the program's handler, or adds to its profile. */
+static void dispatch(siginfo_t *info, void *ucontext, uint64_t address, long long overflowed)
+{
+	_papi_hwi_context_t signal = { info, ucontext };
+	ThreadInfo_t *thread = NULL;
+
+	_papi_hwi_dispatch_overflow_signal(&signal, (vptr_t)address ?: GET_OVERFLOW_ADDRESS(signal),
+					   NULL, overflowed, 0, &thread,
+					   _perfmon_vector.cmp_info.CmpIdx);
+}
+
+void papi_on_overflow(struct pfmon *mon, const struct pfmon_overflow *overflow, void *state)
+{
+	const struct event_set *set = state;
+
+	if (set->running)
+		dispatch(NULL, overflow->ucontext, overflow->ip,
+			 (long long)(1ULL << set->positions[overflow->event]));
+}
+
+/* PAPI_OVERFLOW_FORCE_SW: PAPI reads on each tick, and looks for overflows itself. */
+void papi_on_timer(int signal, siginfo_t *info, void *ucontext)
+{
+	dispatch(info, ucontext, 0, 0);
+}
