@@ -46,7 +46,7 @@ def sampling():
     """In a guest, where a nanosecond is an instruction and the period makes 10,000 a second."""
     plain_limit = 0.6 if os.uname().machine == "aarch64" else 2 / 3
     with open(shutil.which("perf"), "rb") as whole, open("input", "wb") as part:
-        part.write(whole.read(700000))
+        part.write(whole.read(250000))
     programs = {"9 frames": lambda n: [f"{HERE}/callers-fp", "recursive", str(n * 2500000)],
                 "xz": lambda n: ["xz", "-c", *["input"] * n]}
     print("Instructions added to the program, with start-up, reader and saving")

@@ -58,6 +58,10 @@ check_match 'without its copy, a changed build id is said' 'rebuilt.so has chang
 check_share 'and not guessed over' 47 in_another
 check_equal 'so its samples have no name' 0 "$(folded run | grep -c in_library)"
 
+cp "$here/libwork.so" rebuilt.so
+record run -- sh -c "'$here/loader' ./rebuilt.so $rounds; sleep 0.05; cat '$here/libother.so' >rebuilt.so" >/dev/null
+check_equal 'a library written over in place' in_library "$(hottest run)"
+
 # The same path is another program outside.
 mkdir -p box
 cp "$here/loader" box/solver
@@ -65,11 +69,23 @@ record run -- unshare -m sh -c \
 	"mount -t tmpfs none box && cp '$here/program-static' box/solver && box/solver $((rounds * 4))"
 check_equal 'a binary in a container' in_program "$(hottest run)"
 
+record run --trigger-start-delay=5ms -- "$here/program-pie" $((rounds * 2))
+check_equal 'mappings made before the start' in_program "$(hottest run)"
+
+# shellcheck disable=SC2016
+printf '#!/bin/sh\nexport PMI_SIZE=2\nPMI_RANK=0 "$1" "$2" $4 &\nPMI_RANK=1 "$1" "$3" $4\nwait\n' >mpiexec
+chmod +x mpiexec
+record run -- ./mpiexec "$here/loader" "$here/libwork.so" "$here/libother.so" $((rounds * 2)) >/dev/null
+check_equal 'around a launcher, each rank has its own samples' 'in_library in_another' \
+	"$(hottest --rank=0 run) $(hottest --rank=1 run)"
+
 "$here/program-pie" $((rounds * 1000)) &
 until grep -q libwork "/proc/$!/maps"; do sleep 0.01; done
-record run -p $! -t 0.05
+record run -p $! -t 0.03
+record all -a -t 0.03
 kill -KILL $!
 wait $! 2>/dev/null
 check_match 'a process that was running already' '^in_(program|library)$' "$(hottest run)"
+check_match 'is named system-wide too' '^in_(program|library) ' "$(folded all)"
 
 finish

@@ -18,21 +18,21 @@ inner=$(line_of 'HERE(inner)' shapes.c)
 
 check_match 'the totals' '^samples 200 lost 0 throttled 0$' "$(pfmon-report run)"
 check_match 'flat: ranks are added up, whatever the order of their events' \
-	'^165 70,000 70.00% 70.00% 70.00% 95,000 95.00% 95.00% 95.00% 0x[0-9a-f]+ +triple ' \
+	'^70 70,000 70.00% 70.00% 70.00% 95,000 95.00% 95.00% 95.00% 0x[0-9a-f]+ +triple ' \
 	"$(squeezed run)"
-check_match 'flat: a caller has its callees in its total' '^10 5,000 5.00% 100.00% 100.00% .* main ' \
+check_match 'flat: a caller has its callees in its total' '^5 5,000 5.00% 100.00% 100.00% .* main ' \
 	"$(squeezed run)"
-check_match 'by loop' '15 10,000 10.00% 95.00% 70.00% .* loop at shapes.c:[0-9]+ +triple' \
+check_match 'by loop' '10 10,000 10.00% 95.00% 70.00% .* loop at shapes.c:[0-9]+ +triple' \
 	"$(squeezed --by=loop run)"
-check_match 'by line' "^150 60,000 60.00% .* shapes.c:$inner +triple" "$(squeezed --by=line run)"
+check_match 'by line' "^60 60,000 60.00% .* shapes.c:$inner +triple" "$(squeezed --by=line run)"
 check_match 'top-down' $'main +shapes\n[^\n]* 60.00%[^\n]*    triple +shapes\n' \
 	"$(squeezed --view=top-down run)"
 check_match 'bottom-up' $'triple +shapes\n[^\n]* 60.00%[^\n]* main +shapes\n[^\n]* 10.00%[^\n]* inlining' \
 	"$(squeezed --view=bottom-up run)"
-check_match 'annotated source' "^150 60,000 60.00% .* $inner +HERE\\(inner\\);" \
+check_match 'annotated source' "^60 60,000 60.00% .* $inner +HERE\\(inner\\);" \
 	"$(squeezed --view=source run)"
-check_match '--top' '2 more rows have the other 30.00%' "$(pfmon-report --top=1 run)"
-check_match '--smpl-cum-threshold' '1 more rows? ha' "$(pfmon-report --smpl-cum-threshold=90 run)"
+check_match '--top' 'and 2 more, with 30.00%' "$(pfmon-report --top=1 run)"
+check_match '--smpl-cum-threshold' 'and 1 more, with 5.00%' "$(pfmon-report --smpl-cum-threshold=90 run)"
 check_equal 'one rank' $'main;inlining 25000\nmain;triple 20000' "$(folded --rank=1 --event=cycles run)"
 check_equal 'one thread' 'main;triple 10000' "$(folded --thread=101 --event=instructions run)"
 

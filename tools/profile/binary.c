@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +19,17 @@ int open_regular(const char *path)
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return -1;
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+int copy_contents(int from, int to)
+{
+	off_t offset = 0;
+	ssize_t copied;
+
+	do
+		copied = sendfile(to, from, &offset, 1 << 30);
+	while (copied > 0);
+	return copied ? errno : 0;
 }
 
 const char *build_id_text(const uint8_t *bytes, size_t size)
@@ -51,7 +64,7 @@ bool object_identify(struct object *object, int fd)
 	return true;
 }
 
-static bool is_same_file(const struct object *object, int fd, bool is_copy)
+bool object_is_file(const struct object *object, int fd, bool is_copy)
 {
 	struct object found = {};
 
@@ -76,7 +89,7 @@ static int find_file(const struct object *object, const char **found_at, const c
 		if (fd < 0)
 			continue;
 		*found_at = places[i] ? places[i] : object->path;
-		if (is_same_file(object, fd, *found_at == object->copy))
+		if (object_is_file(object, fd, *found_at == object->copy))
 			return fd;
 		if (object->id)
 			*problem = "has changed since it ran (its build id differs)";

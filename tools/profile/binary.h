@@ -32,6 +32,10 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint6
 int open_regular(const char *path);
 /* Fills the id, size and time of @object from the file @fd. False if it is not ELF. */
 bool object_identify(struct object *object, int fd);
+/* Is @fd what ran? A copy need not have kept its time. */
+bool object_is_file(const struct object *object, int fd, bool is_copy);
+/* Appends all of @from to @to. Returns 0 or an errno. */
+int copy_contents(int from, int to);
 const char *build_id_text(const uint8_t *bytes, size_t size);
 
 #endif

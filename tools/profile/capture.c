@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
 #include <stdio.h>
@@ -12,7 +13,8 @@
 #include "binary.h"
 #include "capture.h"
 
-#define DELETED " (deleted)"
+#define DELETED			" (deleted)"
+#define MAX_GUARDED_BYTES	(8 << 20)	/* of all files */
 
 /* Our own vDSO is the one that every 64-bit process has. */
 static uint32_t capture_vdso(struct profile *profile)
@@ -67,6 +69,30 @@ static void open_mapped(struct object *like, pid_t pid, const struct pfmon_mmap 
 	open_if_mapped(like, mapping, xstrdup(like->path));
 }
 
+/*
+ * An open descriptor outlasts rm and the linker, but cp writes over a file in
+ * place. So small files are held in memory, unless they are the system's.
+ */
+static void guard_against_writes(struct object *object)
+{
+	static uint64_t room = MAX_GUARDED_BYTES;
+	struct stat status;
+	int copy;
+
+	if (object->fd < 0 || object->size > room || !strncmp(object->path, "/usr/", 5) ||
+	    !strncmp(object->path, "/lib", 4) || fstat(object->fd, &status))
+		return;
+	copy = memfd_create("object", MFD_CLOEXEC);
+	if (copy < 0)
+		return;
+	if (!copy_contents(object->fd, copy) && !fchmod(copy, status.st_mode & 0666) &&
+	    !futimens(copy, (struct timespec[]){ status.st_atim, status.st_mtim })) {
+		dup3(copy, object->fd, O_CLOEXEC);
+		room -= object->size;
+	}
+	close(copy);
+}
+
 static const char *mapped_path(const char *path)
 {
 	size_t length = strlen(path), suffix = strlen(DELETED);
@@ -98,7 +124,9 @@ uint32_t capture_mapping(struct profile *profile, pid_t pid, const struct pfmon_
 	known = &profile->objects[number];
 	if (known->fd < 0)
 		*known = like;
-	else if (known->fd != like.fd && like.fd >= 0)
+	if (known->fd == like.fd)
+		guard_against_writes(known);
+	else if (like.fd >= 0)
 		close(like.fd);
 	return number;
 }

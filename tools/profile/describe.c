@@ -173,7 +173,7 @@ static size_t describe(struct state *state, uint64_t address, const struct symbo
 
 	debuginfo_origin(state->info, address, &nest.origin);
 	add_functions(&nest, 1);
-	if (find_loops)
+	if (find_loops && symbol->name != linkage_table_name)
 		add_loops(&nest, address, symbol);
 	add_functions(&nest, MAX_INLINING);
 	if (nest.origin.file)

@@ -15,8 +15,7 @@ struct display {
 	enum shape shape;
 	enum level level;
 	size_t event;			/* sorts, and weighs folded stacks */
-	struct cutoff cutoff;		/* of flat text */
-	double min_share;		/* of a row in a printed tree, in percent */
+	struct cutoff cutoff;
 	char **source_paths;		/* directories to look for sources in */
 	size_t nr_source_paths;
 

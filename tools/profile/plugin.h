@@ -28,13 +28,14 @@ enum call_graph {
 	CALL_GRAPH_DWARF,
 };
 
-/* How much of a flat profile to print. */
+/* How much of a profile to print. */
 struct cutoff {
 	size_t top;		/* rows; 0 is all of them */
 	double cumulative;	/* stop at this percentage */
+	double min_share;	/* of a branch, a source file or a mere caller */
 };
 
-#define DEFAULT_CUTOFF { .top = 30, .cumulative = 100 }
+#define DEFAULT_CUTOFF { .top = 20, .cumulative = 100, .min_share = 0.5 }
 
 /* The argument of @option, with or without its "%"; exits if it is bad. */
 static inline double parse_percentage(const char *option, const char *text)

@@ -178,7 +178,7 @@ void print_source(const struct display *view, FILE *out)
 
 		if (!file)
 			without_lines += self;
-		else if (display_share(view, view->event, self) >= view->min_share)
+		else if (display_share(view, view->event, self) >= view->cutoff.min_share)
 			print_file(&listing, file, out);
 	}
 	if (without_lines)

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "binary.h"
 #include "saved.h"
 #include "store.h"
 #include "text.h"
@@ -36,8 +36,7 @@ char *store_copy_path(const char *result_path, const struct object *object)
 static int copy_file(int from, const char *to)
 {
 	struct stat status;
-	off_t offset = 0;
-	int fd, failure = 0;
+	int fd, failure;
 
 	if (fstat(from, &status))
 		return errno;
@@ -45,11 +44,7 @@ static int copy_file(int from, const char *to)
 		  status.st_mode & S_IROTH ? 0644 : 0600);
 	if (fd < 0)
 		return errno;
-	for (ssize_t copied = 1; copied > 0;) {
-		copied = sendfile(fd, from, &offset, 1 << 30);
-		if (copied < 0)
-			failure = errno;
-	}
+	failure = copy_contents(from, fd);
 	if (close(fd) && !failure)
 		failure = errno;
 	if (failure)
@@ -74,7 +69,7 @@ static void keep_copy(struct profile *profile, const struct object *object, cons
 	char *path = store_copy_path(result_path, object), *part = xasprintf("%s.part", path);
 	int failure = 0;
 
-	if (access(path, F_OK)) {
+	if (access(path, F_OK) && object_is_file(object, object->fd, false)) {
 		make_parent(path, 2);
 		failure = copy_file(object->fd, part) ?: rename(part, path) ? errno : 0;
 	}

@@ -6,6 +6,8 @@
 
 #include "symbols.h"
 
+const char linkage_table_name[] = "[plt]";
+
 struct ranked_symbol {
 	struct symbol symbol;
 	bool sized;
@@ -93,8 +95,8 @@ static void add_linkage_tables(struct symbols *symbols)
 
 		if (name && (!strncmp(name, ".plt", 4) || !strcmp(name, ".iplt")))
 			*array_push(symbols->all, symbols->nr) = (struct ranked_symbol){
-				{ section.sh_addr, section.sh_addr + section.sh_size, "[plt]" },
-				true, STB_LOCAL };
+				{ section.sh_addr, section.sh_addr + section.sh_size,
+				  linkage_table_name }, true, STB_LOCAL };
 	}
 }
 

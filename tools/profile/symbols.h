@@ -5,6 +5,9 @@
 
 #include "binary.h"
 
+/* The name of all the stubs through which other objects are called. */
+extern const char linkage_table_name[];
+
 struct symbol {
 	uint64_t start, end;
 	const char *name;	/* as in the file, which must stay open; NULL if stripped */

@@ -90,17 +90,23 @@ void numbers_cells(struct table *table, const struct display *view, unsigned int
 	}
 }
 
-static void print_event(const struct profile *profile, size_t event, FILE *out)
+static void print_event(const struct profile *profile, size_t number, FILE *out)
 {
-	const struct sampling *sampling = &profile->sampling[event];
-	const char *name = profile->about.events[event].name;
+	const struct sampling *sampling = &profile->sampling[number];
+	const struct event *event = &profile->about.events[number];
+	uint64_t total = profile->about.totals[number].value;
+	char *part = !sampling->value || sampling->value >= total ? xstrdup("") :
+		     xasprintf("; they stand for %s of its %s %s",
+			       amount_text(event, (double)sampling->value).text,
+			       amount_text(event, (double)total).text, event->unit ?: "events");
 
 	if (sampling->period)
-		print_line(out, STYLE_FAINT, "  %s: period %s, taken %s, lost %s, throttled %s", name,
-			   grouped(sampling->period).text, grouped(sampling->taken).text,
-			   grouped(sampling->lost).text, grouped(sampling->throttled).text);
+		print_line(out, STYLE_FAINT, "  %s: period %s, taken %s, lost %s, throttled %s%s",
+			   event->name, grouped(sampling->period).text, grouped(sampling->taken).text,
+			   grouped(sampling->lost).text, grouped(sampling->throttled).text, part);
 	else
-		print_line(out, STYLE_FAINT, "  %s: read at each sample", name);
+		print_line(out, STYLE_FAINT, "  %s: read at each sample", event->name);
+	free(part);
 }
 
 void print_sample_count(const struct display *view, FILE *out)
@@ -176,6 +182,15 @@ static bool has_sources(const struct analysis *analysis)
 	return false;
 }
 
+static bool is_minor_caller(const struct display *view, const struct tree *tree, uint32_t node)
+{
+	for (size_t i = 0; i < tree->nr_events; i++)
+		if (tree_self(tree, node)[i] ||
+		    display_share(view, i, tree_total(tree, node)[i]) >= view->cutoff.min_share)
+			return false;
+	return true;
+}
+
 static void print_flat(const struct display *view, const struct tree *tree, FILE *out)
 {
 	const struct analysis *analysis = view->analysis;
@@ -193,13 +208,16 @@ static void print_flat(const struct display *view, const struct tree *tree, FILE
 		   level_names[view->level == LEVEL_INLINE ? LEVEL_FUNCTION : view->level]);
 	table_cell(table, STYLE_FAINT, "%s", is_code && has_sources(analysis) ? "in" : "");
 	table_cell(table, STYLE_FAINT, "%s", view->level == LEVEL_OBJECT ? "" : "object");
-	for (; node != ROOT; node = tree->nodes[node].next_sibling, rows++) {
+	for (; node != ROOT; node = tree->nodes[node].next_sibling) {
 		const struct scope *scope = &analysis->scopes[tree->nodes[node].scope];
 
 		if ((view->cutoff.top && rows == view->cutoff.top) ||
 		    (view->cutoff.cumulative < 100 &&
 		     display_share(view, view->event, sums[view->event]) >= view->cutoff.cumulative))
 			break;
+		if (view->cutoff.top && is_minor_caller(view, tree, node))
+			continue;
+		rows++;
 		numbers_cells(table, view, columns, tree, node, sums);
 		table_cell(table, STYLE_FAINT, scope->address ? "%#" PRIx64 : "%.0" PRIx64,
 			   scope->address);
@@ -210,7 +228,7 @@ static void print_flat(const struct display *view, const struct tree *tree, FILE
 	}
 	table_print(table, out);
 	if (node != ROOT)
-		print_line(out, STYLE_FAINT, "  %s more rows have the other %.2f%%",
+		print_line(out, STYLE_FAINT, "  ... and %s more, with %.2f%%",
 			   grouped(tree->nr_nodes - 1 - rows).text,
 			   display_share(view, view->event,
 				      tree_total(tree, ROOT)[view->event] - sums[view->event]));
@@ -232,7 +250,7 @@ static void print_tree(const struct display *view, const struct tree *tree, FILE
 		const struct scope *scope = &view->analysis->scopes[tree->nodes[node].scope];
 
 		small = display_share(view, view->event, tree_total(tree, node)[view->event]) <
-			view->min_share;
+			view->cutoff.min_share;
 		if (small)
 			continue;
 		numbers_cells(table, view, columns, tree, node, NULL);

@@ -131,12 +131,16 @@ static int lightest_first(const void *a, const void *b, void *data)
 	const struct tree *tree = builder->tree;
 	uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
 
+	/* Ties go by the other events, and in a flat tree then by the totals. */
 	for (int total = builder->shape != SHAPE_FLAT; total <= 1; total++) {
-		uint64_t left = (total ? tree_total : tree_self)(tree, x)[builder->event];
-		uint64_t right = (total ? tree_total : tree_self)(tree, y)[builder->event];
+		const uint64_t *left = total ? tree_total(tree, x) : tree_self(tree, x);
+		const uint64_t *right = total ? tree_total(tree, y) : tree_self(tree, y);
 
-		if (left != right)
-			return left < right ? -1 : 1;
+		if (left[builder->event] != right[builder->event])
+			return left[builder->event] < right[builder->event] ? -1 : 1;
+		for (size_t i = 0; i < tree->nr_events; i++)
+			if (left[i] != right[i])
+				return left[i] < right[i] ? -1 : 1;
 	}
 	return x < y ? 1 : -1;
 }
@@ -180,7 +184,8 @@ void tree_build(struct tree *tree, const struct analysis *analysis, enum shape s
 		const struct tally *tally = &profile->tallies[i];
 
 		by_stack[tally->stack * width + tally->event] += tally->value;
-		by_stack[tally->stack * width + width - 1] += tally->samples;
+		if (tally->event == event || !profile->sampling[event].period)
+			by_stack[tally->stack * width + width - 1] += tally->samples;
 		sampled[tally->stack] = true;
 	}
 	for (size_t stack = 1; stack < profile->nr_stacks; stack++)

@@ -27,7 +27,7 @@ struct tree {
 	struct map index;
 };
 
-/* A node has a value for each event and then its number of samples; for itself, and in total. */
+/* A node has a value for each event, then the samples of the sorting one; itself, and in total. */
 static inline uint64_t *tree_self(const struct tree *tree, uint32_t node)
 {
 	return tree->values + (size_t)node * 2 * (tree->nr_events + 1);

@@ -72,7 +72,7 @@ static const char *const help[] = {
 	"  --format=FORMAT       table, csv, json, folded or perf",
 	"  --event=EVENT         sort by this one, and not by the first",
 	"  --thread=TID          that thread alone",
-	"  --top=N               rows of a flat view (30; 0 is all); --min-share=PERCENT, of others",
+	"  --top=N               rows of a flat view (20; 0 is all); --min-share=PERCENT, of others",
 	"  --source-path=DIR     look for sources here first",
 };
 

@@ -32,7 +32,7 @@ static struct {
 	const char *html, *event;
 	int tid;
 	struct display shown;
-} options = { .shown = { .level = NR_LEVELS, .cutoff = DEFAULT_CUTOFF, .min_share = 0.5 } };
+} options = { .shown = { .level = NR_LEVELS, .cutoff = DEFAULT_CUTOFF } };
 
 /* @nr if it is not there. */
 static int position_in(const char *const *names, int nr, const char *name)
@@ -69,7 +69,7 @@ bool profile_option(int id, char *argument)
 		shown->cutoff.cumulative = parse_percentage("--smpl-cum-threshold", argument);
 		break;
 	case OPT_MIN_SHARE:
-		shown->min_share = parse_percentage("--min-share", argument);
+		shown->cutoff.min_share = parse_percentage("--min-share", argument);
 		break;
 	case OPT_SOURCE_PATH:
 		*array_push(shown->source_paths, shown->nr_source_paths) = argument;

@@ -6,8 +6,9 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const KINDS = ["object", "file", "function", "inline", "loop", "line"];
 const SCOPE_FIELDS = 6;
-// A node has a value for each event, its samples, and a value for each metric.
+// A node has a value for each event, the samples of one, and a value for each metric.
 const SAMPLES = data.events.length;
+const SAMPLES_EVENT = data.event;
 const VALUES = SAMPLES + 1 + data.metrics.length;
 const NODE_FIELDS = 2 + 2 * VALUES;
 const ROOT = -1;

@@ -23,7 +23,9 @@ function eventFigure(event, index) {
 		      counted && interval(event, format) + coverage,
 		      event.period === null ? "read at each sample" :
 		      `samples ${readable(event.samples)} · lost ${readable(event.lost)} · ` +
-		      `throttled ${event.throttled_exact ? "" : "at least "}${readable(event.throttled)}`);
+		      `throttled ${event.throttled_exact ? "" : "at least "}${readable(event.throttled)}`,
+		      event.attributed > 0 && event.attributed < event.value &&
+		      `shares are of the ${format(event.attributed)} sampled`);
 }
 
 function metricFigure(metric) {
@@ -97,6 +99,7 @@ function start() {
 		data.event = byId("event").selectedIndex;
 		tree.sortByEvent();
 		tree.layOut();
+		source.showEvent();
 		flame.zoom(ROOT);
 		ranks.draw();
 	});

@@ -62,12 +62,14 @@ class Rows {
 	}
 }
 
-// The numbers beside a row: shares of each event, then the metrics of the first part.
-function numberColumns(parts) {
-	const columns = data.events.flatMap((event, value) =>
-		parts.map(part => ({ name: event.name, part, value })));
+const eventColumns = (value, parts) => parts.map(part => ({ name: data.events[value].name, part, value }));
 
-	return columns.concat(data.metrics.map((metric, index) =>
+// The chosen event has a column for each part; the others and the metrics, for the first.
+function numberColumns(parts) {
+	const events = data.events.flatMap((event, value) =>
+		eventColumns(value, value === data.event ? parts : parts.slice(0, 1)));
+
+	return events.concat(data.metrics.map((metric, index) =>
 		({ name: metric.name, part: parts[0], value: SAMPLES + 1 + index })));
 }
 
@@ -81,8 +83,8 @@ function numberCell(tree, node, column, role) {
 		cell.textContent = value === null ? "" : readable(value);
 	} else if (value) {
 		cell.textContent = percent(column.value, value);
-		cell.title = `${amount(column.value, value)}; ` +
-			`${readable(tree[column.part](node, SAMPLES))} samples of all events`;
+		cell.title = amount(column.value, value) + (column.value !== SAMPLES_EVENT ? "" :
+			`, from ${readable(tree[column.part](node, SAMPLES))} samples`);
 		cell.classList.add("share");
 		cell.style.setProperty("--share", `${share(column.value, value)}%`);
 	}

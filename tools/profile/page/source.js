@@ -5,7 +5,6 @@ class SourceView {
 	constructor() {
 		this.rows = new Rows("source", (row, index) => this.fillRow(row, index + 1));
 		this.lines = Tree.named("line");
-		this.columns = numberColumns(data.callers ? ["self", "total"] : ["self"]);
 		this.sources = new Map(data.sources.map(source => [data.texts[source.file], source]));
 		this.sampled = new Map();
 		for (let node = 0; node < this.lines.size; node++) {
@@ -17,7 +16,14 @@ class SourceView {
 				this.sampled.set(file, new Map());
 			this.sampled.get(file).set(line, node);
 		}
-		byId("source-head").append(
+		this.showEvent();
+	}
+
+	// The other events and the metrics are in the tree, so that the text has room.
+	showEvent() {
+		this.columns = eventColumns(data.event, data.callers ? ["self", "total"] : ["self"]);
+		this.rows.draw();
+		byId("source-head").replaceChildren(
 			...this.columns.map(column =>
 				element("span", "number", columnHeading(column), { role: "columnheader" })),
 			element("span", "line-number", "line", { role: "columnheader" }));

@@ -40,13 +40,14 @@ class TreeView {
 		this.name = name;
 		this.tree = Tree.named(name);
 		this.open = new Uint8Array(this.tree.size);
-		this.columns = numberColumns(parts);
+		this.parts = parts;
 		this.selected = ROOT;
 		this.sortByEvent();
 		this.search(byId("search").value);
 	}
 
 	sortByEvent() {
+		this.columns = numberColumns(this.parts);
 		this.sortBy(this.columns.find(column => column.value === data.event), true);
 	}
 
