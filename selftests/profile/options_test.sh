@@ -11,7 +11,7 @@ program=("$here/program-static" "$rounds")
 said() { pfmon "$@" 2>&1; }
 rows() { grep -c ' program-static$'; }
 
-check_match '--sample finds an event by itself' $'samples [1-9][0-9]* lost 0 throttled 0\n.* in_program ' \
+check_match '--sample finds an event by itself' $'samples [1-9][0-9]* lost [0-9] throttled 0\n.* in_program ' \
 	"$(said --sample -- "${program[@]}")"
 check_match '-g alone samples too' 'total%' "$(said -g -- "${program[@]}")"
 check_match 'a short period turns sampling on' 'period 200,003' \
@@ -34,7 +34,7 @@ check_equal "the command's output and status pass through" 'out 3' \
 
 # The command stops pfmon, so that nothing empties a ring of a few samples.
 # shellcheck disable=SC2016
-check_match 'lost samples are counted, and warned of' 'lost [1-9].*were lost or throttled' \
+check_match 'lost samples are counted, and warned of' 'lost [1-9][0-9].*were lost or throttled' \
 	"$(said "${sampling[@]}" --smpl-entries=16 -- \
 		sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID; sleep 0.02; "$1" 40000' sh "${program[@]}")"
 

@@ -76,6 +76,14 @@ record run -- "$here/nest-O2" 200
 check_range 'an event without a period is read at the samples of another' 92 98 \
 	"$(folded --event=instructions run | share_of solve)"
 
+sampling=(-e cycles --long-smpl-periods=23603)
+# shellcheck disable=SC2016
+printf '#!/bin/sh\nexport PMI_SIZE=2\nPMI_RANK=0 "$1" "$2" $4 &\nPMI_RANK=1 "$1" "$3" $4\nwait\n' >mpiexec
+chmod +x mpiexec
+record run -- ./mpiexec "$here/loader" "$here/libwork.so" "$here/libother.so" $((rounds * 2)) >/dev/null
+check_equal 'around a launcher, each rank has its own samples' 'in_library in_another' \
+	"$(hottest --rank=0 run) $(hottest --rank=1 run)"
+
 sampling=(-e cycles --long-smpl-periods=200)
 record run -- "$here/nest-O2" 30
 check_match 'throttling is counted' '^samples [0-9]+ lost [0-9]+ throttled [1-9]' "$(cat run.log)"
