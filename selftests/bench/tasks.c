@@ -18,12 +18,17 @@ static pid_t fork_mortal(void)
 	return pid;
 }
 
-/* With one CPU and one real-time priority, each yield is exactly one switch. */
-static void fork_yielder(void)
+/*
+ * With one CPU and one real-time priority, each yield is exactly one switch.
+ * Kill the yielder before waiting for anything: it starves the kernel's threads.
+ */
+static pid_t fork_yielder(void)
 {
-	if (!fork_mortal())
-		for (;;)
-			sched_yield();
+	pid_t pid = fork_mortal();
+
+	while (!pid)
+		sched_yield();
+	return pid;
 }
 
 static void yield_rounds(struct trial *trial, int operations_per_round)
@@ -57,13 +62,17 @@ static void start_crowd(void)
 void bench_switch(struct trial *trial)
 {
 	struct counters counters = { .source = trial->source, .inherit = trial->variant != ALONE };
+	pid_t yielder;
 
 	run_first();
-	fork_yielder();
+	yielder = fork_yielder();
+	kill(yielder, SIGSTOP);
 	counters_run(&counters);
 	if (trial->variant == CROWDED)
 		start_crowd();
+	kill(yielder, SIGCONT);
 	yield_rounds(trial, 1);
+	kill(yielder, SIGKILL);
 	counters_read_and_check(&counters);
 }
 
@@ -71,7 +80,7 @@ void bench_switch(struct trial *trial)
 void bench_switch_inherited(struct trial *trial)
 {
 	struct counters counters = { .source = trial->source, .inherit = true };
-	pid_t timer;
+	pid_t timer, yielder;
 
 	run_first();
 	counters_run(&counters);
@@ -80,8 +89,9 @@ void bench_switch_inherited(struct trial *trial)
 		yield_rounds(trial, 2);
 		_exit(0);
 	}
-	fork_yielder();
+	yielder = fork_yielder();
 	waitpid(timer, NULL, 0);
+	kill(yielder, SIGKILL);
 	counters_read_and_check(&counters);
 }
 
@@ -93,8 +103,10 @@ void bench_bystander(struct trial *trial)
 	run_first();
 	counters_run(&counters);
 	if (!fork_mortal()) {
-		fork_yielder();
+		pid_t yielder = fork_yielder();
+
 		yield_rounds(trial, 2);
+		kill(yielder, SIGKILL);
 		_exit(0);
 	}
 	wait(NULL);

@@ -366,9 +366,9 @@ TEST_F(kmod, registers)
 		EXPECT_ANSWER(EINVAL, PFM_IOC_WRITE_PMDS, entry.pmd.reg_flags = BIT(bit));
 	EXPECT_ANSWER(EINVAL, PFM_IOC_WRITE_PMDS, entry.pmd.reg_reset_pmds[0] = BIT(beyond));
 	EXPECT_ANSWER(EINVAL, PFM_IOC_WRITE_PMDS, entry.pmd.reg_smpl_pmds[0] = BIT(63));
-	EXPECT_ANSWER(0, PFM_IOC_WRITE_PMDS, entry.pmd = periodic(128, PFM_REGFL_RANDOM),
+	EXPECT_ANSWER(0, PFM_IOC_WRITE_PMDS, entry.pmd = periodic(129, PFM_REGFL_RANDOM),
 		      entry.pmd.reg_random_mask = 0xff);
-	EXPECT_ANSWER(EINVAL, PFM_IOC_WRITE_PMDS, entry.pmd = periodic(127, PFM_REGFL_RANDOM),
+	EXPECT_ANSWER(EINVAL, PFM_IOC_WRITE_PMDS, entry.pmd = periodic(128, PFM_REGFL_RANDOM),
 		      entry.pmd.reg_random_mask = 0xff);
 }
 
