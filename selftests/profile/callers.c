@@ -7,6 +7,8 @@
 
 #include "work.h"
 
+#define ROOM 65536
+
 static long rounds;
 
 /* It needs no frame, so the frame pointer is still its caller's. */
@@ -74,6 +76,15 @@ static void handler(int signal)
 	STAY();
 }
 
+/* Its stack lies above the frames that it interrupts, and the copy has none of those. */
+static void *on_other_stack(void *room)
+{
+	sigaltstack(&(stack_t){ .ss_sp = room, .ss_size = ROOM }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK }, NULL);
+	raise(SIGUSR1);
+	return NULL;
+}
+
 static void *worker(void *unused)
 {
 	outer();
@@ -100,6 +111,9 @@ int main(int argc, char **argv)
 		above_frameless();
 	if (!strcmp(argv[1], "signal") && signal(SIGUSR1, handler) != SIG_ERR)
 		raise(SIGUSR1);
+	if (!strcmp(argv[1], "altstack") &&
+	    !pthread_create(&thread, NULL, on_other_stack, alloca(ROOM)))
+		pthread_join(thread, NULL);
 	if (!strcmp(argv[1], "thread") && !pthread_create(&thread, NULL, worker, NULL))
 		pthread_join(thread, NULL);
 	STAY();

@@ -51,6 +51,7 @@ def sampling():
                 "xz": lambda n: ["xz", "-c", *["input"] * n]}
     print("Instructions added to the program, with start-up, reader and saving")
     print(f"{'':30}{'pfmon':>12}{'perf record':>13}  ratio")
+    added_costs(["true"], 0, [], [])  # fills the page cache and perf's own
     for name, program in programs.items():
         alone = {n: run(*program(n))[0] for n in (1, 3)}
         for option, limit in ("", plain_limit), ("-g", 0.5), ("--call-graph=dwarf", 0.5):

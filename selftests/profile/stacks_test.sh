@@ -44,6 +44,8 @@ check_match 'dwarf: a larger copy gets past it' "${whole}main;large_frame;$tail"
 # arm64's return from a signal has no frame information.
 check_match 'dwarf: a signal handler' "(main;|\\[cut\\];).*;handler;$tail" \
 	"$(stack_of bare signal --call-graph=dwarf)"
+check_match 'dwarf: one on a stack of its own' "\\[cut\\](;[^;]+){0,2};handler;$tail" \
+	"$(stack_of bare altstack --call-graph=dwarf)"
 
 record run -u -k -g -- dd if=/dev/urandom of=/dev/null bs=4k count=$((rounds / 200)) status=none
 check_match 'kernel frames have names, under their caller in user space' \

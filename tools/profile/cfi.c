@@ -6,6 +6,12 @@
 #include "binary.h"
 #include "cfi.h"
 
+#ifdef __aarch64__
+const uint8_t base_registers[] = { [BASE_FP] = 29, [BASE_RA] = 30, [BASE_SPARE] = 19, [BASE_SP] = 31 };
+#else
+const uint8_t base_registers[] = { [BASE_FP] = 6, [BASE_RA] = 16, [BASE_SPARE] = 3, [BASE_SP] = 7 };
+#endif
+
 struct cfi_object {
 	bool opened;
 	struct binary *binary;
@@ -33,11 +39,17 @@ static bool push(struct reduction *r, uint64_t base, uint64_t offset)
 static bool push_register(struct reduction *r, uint64_t number, uint64_t offset)
 {
 	/* x86's PLT has one rule for all entries, which looks at the low bits of the address. */
-	if (CFI_MACHINE == EM_X86_64 && number == CFI_RA) {
+	if (CFI_MACHINE == EM_X86_64 && number == base_registers[BASE_RA]) {
 		r->used_address = true;
 		return push(r, BASE_ZERO, (r->address + offset) & 0xffff);
 	}
-	return number < CFI_REGISTERS && push(r, number, offset);
+	for (enum base base = 0; base <= BASE_SP; base++)
+		if (number == base_registers[base])
+			return push(r, base, offset);
+	if (number >= CFI_REGISTERS || !push(r, BASE_OTHER, offset))
+		return false;
+	r->terms[r->depth - 1].other = number;
+	return true;
 }
 
 static bool combine(struct reduction *r, uint8_t operation)
@@ -96,13 +108,13 @@ static struct rule reduce(struct reduction *r, const Dwarf_Op *ops, size_t nr, b
 	static const Dwarf_Op load = { .atom = DW_OP_deref };
 	bool good = nr > 0;
 
-	if (nr == 1 && ops->atom == DW_OP_regx && ops->number < CFI_REGISTERS)
-		return (struct rule){ .base = ops->number };
+	r->depth = 0;
+	if (nr == 1 && ops->atom == DW_OP_regx && push_register(r, ops->number, 0))
+		return r->terms[0];
 	if (nr && ops[nr - 1].atom == DW_OP_stack_value) {
 		is_location = false;
 		nr--;
 	}
-	r->depth = 0;
 	for (size_t i = 0; good && i < nr; i++)
 		good = reduce_operation(r, &ops[i]);
 	if (good && is_location)
@@ -110,27 +122,19 @@ static struct rule reduce(struct reduction *r, const Dwarf_Op *ops, size_t nr, b
 	return good && r->depth ? r->terms[r->depth - 1] : (struct rule){ .base = BASE_UNKNOWN };
 }
 
-static void find_frame_record(struct step *step)
+static bool has_frame_record(const struct step *step)
 {
-	const struct rule *fp = NULL, *ra = NULL;
+	const struct rule *fp = &step->callers[BASE_FP], *ra = &step->callers[BASE_RA];
 
-	for (const struct rule *rule = step->rules; rule < step->rules + step->nr_rules; rule++) {
-		if (rule->target == CFI_FP)
-			fp = rule;
-		if (rule->target == CFI_RA)
-			ra = rule;
-	}
-	step->saved_fp = fp;
 	/* On arm64 gcc goes on describing the frame from sp when it has a frame pointer. */
 	if (CFI_MACHINE == EM_AARCH64)
-		step->framed = fp && ra && fp->base == ra->base && ra->offset - 8 == fp->offset;
-	else
-		step->framed = fp && step->cfa.base == CFI_FP;
+		return fp->load && ra->load && fp->base == ra->base && ra->offset - 8L == fp->offset;
+	return fp->load && step->cfa.base == BASE_FP;
 }
 
 static struct step *compile(Dwarf_Frame *frame, uint64_t address, uint64_t bias)
 {
-	struct step *step = xcalloc(1, sizeof(*step) + CFI_REGISTERS * sizeof(struct rule));
+	struct step *step = xcalloc(1, sizeof(*step));
 	struct reduction reduction = { .address = address };
 	Dwarf_Op room[3], *ops;
 	size_t nr;
@@ -143,20 +147,19 @@ static struct step *compile(Dwarf_Frame *frame, uint64_t address, uint64_t bias)
 		nr = 0;
 	step->cfa = reduce(&reduction, ops, nr, false);
 
-	for (int target = 0; target < CFI_REGISTERS; target++) {
-		if (target == CFI_SP || dwarf_frame_register(frame, target, room, &ops, &nr))
+	for (enum base base = 0; base < NR_RESTORED; base++) {
+		step->callers[base].base = base;
+		if (dwarf_frame_register(frame, base_registers[base], room, &ops, &nr))
 			continue;
-		if (nr) {
-			step->rules[step->nr_rules] = reduce(&reduction, ops, nr, true);
-			step->rules[step->nr_rules++].target = target;
-		} else if (target == CFI_RA && ops) {
+		/* No operations means unchanged or, if there is room for them, undefined. */
+		if (nr)
+			step->callers[base] = reduce(&reduction, ops, nr, true);
+		else if (base == BASE_RA && ops)
 			step->outermost = true;
-		}
 	}
 	if (reduction.used_address || step->end <= address)
 		step->end = address + 1;
-	step = must_have(realloc(step, sizeof(*step) + step->nr_rules * sizeof(struct rule)));
-	find_frame_record(step);
+	step->framed = has_frame_record(step);
 	return step;
 }
 

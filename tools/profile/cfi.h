@@ -11,30 +11,36 @@
 
 #include "model.h"
 
-/* In DWARF's numbering. */
 #ifdef __aarch64__
 #define CFI_MACHINE	EM_AARCH64
-#define CFI_FP		29
-#define CFI_RA		30
-#define CFI_SP		31
-#define CFI_REGISTERS	32
+#define CFI_REGISTERS	32	/* in DWARF's numbering */
 #else
 #define CFI_MACHINE	EM_X86_64
-#define CFI_FP		6
-#define CFI_SP		7
-#define CFI_RA		16
 #define CFI_REGISTERS	17
 #endif
 
-/* What a rule can start from, besides a register. */
-#define BASE_CFA	(CFI_REGISTERS + 0)
-#define BASE_ZERO	(CFI_REGISTERS + 1)
-#define BASE_UNKNOWN	(CFI_REGISTERS + 2)
+/* What a rule can start from. The first ones are all that a caller's frame is ever found by. */
+enum base {
+	BASE_FP,
+	BASE_RA,
+	BASE_SPARE,	/* the saved register that assembly uses when it cannot use those */
+	BASE_SP,
+	BASE_CFA,
+	BASE_ZERO,
+	BASE_OTHER,	/* a register that is known only in the innermost frame */
+	BASE_UNKNOWN,
+	NR_BASES
+};
+
+#define NR_RESTORED BASE_SP
+
+/* DWARF's number for each base up to BASE_SP. */
+extern const uint8_t base_registers[BASE_SP + 1];
 
 /* The value is base + offset or, with load, what the stack holds there. */
 struct rule {
-	uint8_t target;
 	uint8_t base;
+	uint8_t other;		/* DWARF's number, for BASE_OTHER */
 	bool load;
 	int32_t offset;
 };
@@ -44,10 +50,8 @@ struct step {
 	bool outermost;			/* there is no caller */
 	bool signal;			/* the "caller" was interrupted, and made no call */
 	bool framed;			/* the function keeps a frame record here */
-	const struct rule *saved_fp;	/* NULL if the caller's is still in its register */
 	struct rule cfa;
-	unsigned int nr_rules;
-	struct rule rules[];		/* the registers that the caller has other values in */
+	struct rule callers[NR_RESTORED];
 };
 
 struct cfi {

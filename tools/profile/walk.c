@@ -21,14 +21,14 @@ static const uint8_t perf_registers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19
 #define ADDRESS_MASK		UINT64_MAX
 #endif
 
-/* The registers of one frame. Those that no step has changed are read from the sample. */
+/* The registers of one frame. */
 struct machine {
 	const struct pfmon_sample *sample;
 	const uint8_t *position;
 	uint64_t stack_start;
 	uint64_t chain_fp;	/* where the kernel found the next address of its chain */
-	uint64_t changed, lost;
-	uint64_t value[BASE_UNKNOWN + 1];
+	unsigned int known;	/* a bit for each base */
+	uint64_t value[NR_BASES];
 };
 
 void walker_init(struct walker *walker, struct profile *profile, enum call_graph call_graph)
@@ -106,37 +106,43 @@ static inline struct frame *add_user_frame(struct walker *walker, uint64_t addre
 	return frame;
 }
 
-static inline bool read_register(const struct machine *m, unsigned int number, uint64_t *value)
+static inline bool read_sampled(const struct machine *m, unsigned int number, uint64_t *value)
 {
-	if (m->changed >> number & 1) {
-		*value = m->value[number];
-		return !(m->lost >> number & 1);
-	}
-	if (m->position[number] == NO_POSITION)
-		return false;
-	*value = m->sample->regs[m->position[number]];
-	return true;
+	bool there = m->position[number] != NO_POSITION;
+
+	*value = there ? m->sample->regs[m->position[number]] : 0;
+	return there;
 }
 
-static inline void set_register(struct machine *m, unsigned int number, uint64_t value, bool known)
+static inline bool read_base(const struct machine *m, enum base base, uint64_t *value)
 {
-	m->value[number] = value;
-	m->changed |= 1ULL << number;
-	m->lost = (m->lost & ~(1ULL << number)) | (uint64_t)!known << number;
+	*value = m->value[base];
+	return m->known >> base & 1;
 }
 
-static inline bool apply_rule(const struct machine *m, const struct rule *rule, uint64_t *value)
+/* Everything but the load. */
+static inline bool locate(const struct machine *m, const struct rule *rule, uint64_t *value)
+{
+	bool known = read_base(m, rule->base, value) &&
+		     (rule->base != BASE_OTHER || read_sampled(m, rule->other, value));
+
+	*value += rule->offset;
+	return known;
+}
+
+/* @target is the register that the rule is for. */
+static inline bool apply_rule(const struct machine *m, const struct rule *rule, enum base target,
+			      uint64_t *value)
 {
 	uint64_t into;
 
-	if (!read_register(m, rule->base, value))
+	if (!locate(m, rule, value))
 		return false;
-	*value += rule->offset;
 	if (!rule->load)
 		return true;
 	/* Below the stack pointer: an epilogue has popped it, which x86's tables do not say. */
-	if (*value < m->stack_start && rule->target < CFI_REGISTERS)
-		return read_register(m, rule->target, value);
+	if (*value < m->stack_start)
+		return m->value[BASE_SP] == m->stack_start && read_base(m, target, value);
 	into = *value - m->stack_start;
 	if (into >= m->sample->stack_size || m->sample->stack_size - into < sizeof(*value))
 		return false;
@@ -144,63 +150,60 @@ static inline bool apply_rule(const struct machine *m, const struct rule *rule, 
 	return true;
 }
 
-static bool machine_init(struct machine *m, struct walker *walker,
-			 const struct pfmon_sample *sample)
+static void learn_positions(struct walker *walker, uint64_t mask)
 {
-	uint64_t mask = sample->regs_mask;
-
-	if (!mask)
-		return false;
-	for (unsigned int i = 0; mask != walker->regs_mask && i <= CFI_REGISTERS; i++) {
+	for (unsigned int i = 0; i <= CFI_REGISTERS; i++) {
 		uint64_t bit = 1ULL << perf_register(i);
 
 		walker->reg_position[i] = mask & bit ? __builtin_popcountll(mask & (bit - 1)) :
 						       NO_POSITION;
 	}
 	walker->regs_mask = mask;
-	m->sample = sample;
-	m->position = walker->reg_position;
-	m->changed = 1ULL << BASE_CFA | 1ULL << BASE_ZERO | 1ULL << BASE_UNKNOWN;
-	m->lost = 1ULL << BASE_CFA | 1ULL << BASE_UNKNOWN;
-	m->value[BASE_CFA] = 0;
-	m->value[BASE_ZERO] = 0;
-	m->value[BASE_UNKNOWN] = 0;
-	return m->position[PC_POSITION] != NO_POSITION && read_register(m, CFI_FP, &m->chain_fp) &&
-	       read_register(m, CFI_SP, &m->stack_start);
+}
+
+static bool machine_init(struct machine *m, struct walker *walker,
+			 const struct pfmon_sample *sample)
+{
+	if (!sample->regs_mask)
+		return false;
+	if (sample->regs_mask != walker->regs_mask)
+		learn_positions(walker, sample->regs_mask);
+	*m = (struct machine){ .sample = sample, .position = walker->reg_position,
+			       .known = 1 << BASE_ZERO | 1 << BASE_OTHER };
+	for (enum base base = 0; base <= BASE_SP; base++)
+		m->known |= read_sampled(m, base_registers[base], &m->value[base]) << base;
+	return m->position[PC_POSITION] != NO_POSITION && read_base(m, BASE_FP, &m->chain_fp) &&
+	       read_base(m, BASE_SP, &m->stack_start);
 }
 
 static inline bool find_cfa(struct machine *m, const struct step *step)
 {
-	struct rule rule = step->cfa;
 	uint64_t cfa;
 
-	rule.target = BASE_CFA;
-	if (!apply_rule(m, &rule, &cfa))
+	if (!apply_rule(m, &step->cfa, BASE_UNKNOWN, &cfa))
 		return false;
-	set_register(m, BASE_CFA, cfa, true);
+	m->value[BASE_CFA] = cfa;
+	m->known |= 1 << BASE_CFA;
 	return true;
 }
 
 /* After find_cfa(): takes @m to the caller's frame, and gives the address of its call. */
 static bool step_out(struct machine *m, const struct step *step, bool interrupted, uint64_t *pc)
 {
-	uint64_t values[CFI_REGISTERS], known = 0, sp = 0;
+	unsigned int known = 1 << BASE_SP | 1 << BASE_ZERO;
+	uint64_t values[NR_RESTORED];
 
 	/* Only an interrupted function can have no frame at all; otherwise this would not end. */
-	read_register(m, CFI_SP, &sp);
-	if (!step->signal && m->value[BASE_CFA] < sp + !interrupted)
+	if (!step->signal && m->value[BASE_CFA] < m->value[BASE_SP] + !interrupted)
 		return false;
-	for (unsigned int i = 0; i < step->nr_rules; i++) {
-		values[i] = 0;
-		known |= (uint64_t)apply_rule(m, &step->rules[i], &values[i]) << i;
-	}
-	for (unsigned int i = 0; i < step->nr_rules; i++)
-		set_register(m, step->rules[i].target, values[i], known >> i & 1);
-	set_register(m, CFI_SP, m->value[BASE_CFA], true);
-	if (!read_register(m, CFI_RA, pc))
-		return false;
-	*pc -= !step->signal;
-	return true;
+#pragma GCC unroll 3
+	for (enum base base = 0; base < NR_RESTORED; base++)
+		known |= apply_rule(m, &step->callers[base], base, &values[base]) << base;
+	memcpy(m->value, values, sizeof(values));
+	m->value[BASE_SP] = m->value[BASE_CFA];
+	m->known = known;
+	*pc = values[BASE_RA] - !step->signal;
+	return known >> BASE_RA & 1;
 }
 
 /*
@@ -219,7 +222,7 @@ static void follow_chain(struct walker *walker, const struct step *step, const u
 		step = frame->step;
 		if (!step || step->framed)
 			continue;
-		if (step->outermost || step->saved_fp)
+		if (step->outermost || step->callers[BASE_FP].load)
 			break;
 		add_cut(walker);
 	}
@@ -231,17 +234,16 @@ static inline bool is_chain_fp(const struct machine *m)
 {
 	uint64_t fp;
 
-	return read_register(m, CFI_FP, &fp) && fp == m->chain_fp;
+	return read_base(m, BASE_FP, &fp) && fp == m->chain_fp;
 }
 
 /* Does the kernel's chain go on from a record that this frame has made? */
 static inline bool chain_goes_on_here(const struct machine *m, const struct step *step)
 {
-	uint64_t base;
+	uint64_t record;
 
-	return step->saved_fp && step->saved_fp->load && is_chain_fp(m) &&
-	       read_register(m, step->saved_fp->base, &base) &&
-	       m->chain_fp == base + step->saved_fp->offset;
+	return step->callers[BASE_FP].load && is_chain_fp(m) &&
+	       locate(m, &step->callers[BASE_FP], &record) && record == m->chain_fp;
 }
 
 /* Without registers, the chain is all there is to go by. */
@@ -280,7 +282,7 @@ static void walk_stack(struct walker *walker, struct machine *m, const uint64_t 
 				break;
 		} else if (walker->call_graph == CALL_GRAPH_DWARF &&
 			   step_out(m, step, interrupted, &pc) &&
-			   read_register(m, CFI_FP, &m->chain_fp)) {
+			   read_base(m, BASE_FP, &m->chain_fp)) {
 			chain++;
 		} else {
 			follow_chain(walker, step, chain, end);
