@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <linux/perf_event.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "capture.h"
 #include "walk.h"
@@ -8,7 +9,6 @@
 #define PC_POSITION	CFI_REGISTERS
 #define NO_POSITION	UINT8_MAX
 #define KERNEL_VERSION	UINT32_MAX
-#define NO_STACK	UINT32_MAX
 
 /* perf's number for each DWARF register, then for the pc; and the bits of a code address. */
 #ifdef __aarch64__
@@ -36,14 +36,12 @@ void walker_init(struct walker *walker, struct profile *profile, enum call_graph
 	walker->profile = profile;
 	walker->call_graph = call_graph;
 	walker->cfi.use_debug_frame = call_graph == CALL_GRAPH_DWARF;
-	walker->cut.site = profile_site(profile, profile_label(profile, LABEL_CUT), 0);
-	walker->unknown.site = profile_site(profile, profile_label(profile, LABEL_UNKNOWN), 0);
-	walker->cut.parent = NO_STACK;
-	walker->unknown.parent = NO_STACK;
+	walker->cut = profile_site(profile, profile_label(profile, LABEL_CUT), 0);
+	walker->unknown = profile_site(profile, profile_label(profile, LABEL_UNKNOWN), 0);
 }
 
-static struct frame *learn_frame(struct walker *walker, struct frame *frame, uint64_t address,
-				 uint32_t version)
+static __attribute__((noinline)) struct frame *
+learn_frame(struct walker *walker, struct frame *frame, uint64_t address, uint32_t version)
 {
 	struct profile *profile = walker->profile;
 	const struct step *step = NULL;
@@ -65,32 +63,31 @@ static struct frame *learn_frame(struct walker *walker, struct frame *frame, uin
 		if (walker->call_graph != CALL_GRAPH_NONE)
 			step = cfi_step(&walker->cfi, profile, site);
 	}
-	*frame = (struct frame){ address, version, site, NO_STACK, NO_STACK, step };
+	*frame = (struct frame){ address, version, site, step };
 	return frame;
 }
 
 /* NULL if there is no code at @address. */
 static inline struct frame *find_frame(struct walker *walker, uint64_t address, uint32_t version)
 {
-	struct frame *frame = &walker->recent[(address ^ address >> 12) % RECENT_FRAMES];
+	struct frame *frame = &walker->recent[address % RECENT_FRAMES];
 
 	if (frame->address == address && frame->version == version)
 		return frame;
 	return learn_frame(walker, frame, address, version);
 }
 
-static inline void add_frame(struct walker *walker, struct frame *frame)
+static inline void add_frame(struct walker *walker, const struct frame *frame)
 {
-	walker->frames[walker->nr_frames] = frame;
 	walker->sites[walker->nr_frames++] = frame->site;
 }
 
 static void add_cut(struct walker *walker)
 {
 	if (!walker->nr_frames)
-		add_frame(walker, &walker->unknown);
-	else if (walker->frames[walker->nr_frames - 1] != &walker->cut)
-		add_frame(walker, &walker->cut);
+		walker->sites[walker->nr_frames++] = walker->unknown;
+	else if (walker->sites[walker->nr_frames - 1] != walker->cut)
+		walker->sites[walker->nr_frames++] = walker->cut;
 }
 
 static inline struct frame *add_user_frame(struct walker *walker, uint64_t address)
@@ -98,7 +95,7 @@ static inline struct frame *add_user_frame(struct walker *walker, uint64_t addre
 	struct frame *frame = NULL;
 
 	if (walker->nr_frames < MAX_FRAMES)
-		frame = find_frame(walker, address & ADDRESS_MASK, walker->space->version);
+		frame = find_frame(walker, address & ADDRESS_MASK, walker->version);
 	if (frame)
 		add_frame(walker, frame);
 	else
@@ -317,12 +314,27 @@ static void walk_callers(struct walker *walker, const struct pfmon_sample *sampl
 		walk_chain(walker, sample->ip, end, end);
 }
 
+static inline uint32_t find_stack(struct walker *walker)
+{
+	size_t nr = walker->nr_frames, shared = MIN(nr, walker->last_depth), depth = 0;
+	uint32_t stack;
+
+	while (depth < shared && walker->last_sites[depth] == walker->sites[nr - 1 - depth])
+		depth++;
+	for (stack = depth ? walker->last_stacks[depth - 1] : EMPTY_STACK; depth < nr; depth++) {
+		walker->last_sites[depth] = walker->sites[nr - 1 - depth];
+		stack = profile_stack(walker->profile, stack, walker->last_sites[depth]);
+		walker->last_stacks[depth] = stack;
+	}
+	walker->last_depth = nr;
+	return stack;
+}
+
 uint32_t walker_stack(struct walker *walker, const struct space *space,
 		      const struct pfmon_sample *sample)
 {
-	uint32_t stack = EMPTY_STACK;
-
 	walker->space = space;
+	walker->version = space->version;
 	walker->nr_frames = 0;
 	if (walker->call_graph != CALL_GRAPH_NONE)
 		walk_callers(walker, sample);
@@ -331,18 +343,5 @@ uint32_t walker_stack(struct walker *walker, const struct space *space,
 	else
 		add_user_frame(walker, sample->ip);
 
-	for (size_t i = walker->nr_frames; i--;) {
-		struct frame *frame = walker->frames[i];
-
-		if (frame->site != walker->sites[i]) {
-			stack = profile_stack(walker->profile, stack, walker->sites[i]);
-			continue;
-		}
-		if (frame->parent != stack) {
-			frame->parent = stack;
-			frame->stack = profile_stack(walker->profile, stack, frame->site);
-		}
-		stack = frame->stack;
-	}
-	return stack;
+	return find_stack(walker);
 }

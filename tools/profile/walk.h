@@ -8,14 +8,13 @@
 #include "tasks.h"
 
 #define MAX_FRAMES	(MAX_DEPTH - 2)	/* leaves room for the marks of a cut */
-#define RECENT_FRAMES	4096
+#define RECENT_FRAMES	16384
 
 /* What an address meant, in one version of an address space. */
 struct frame {
 	uint64_t address;
 	uint32_t version;
 	uint32_t site;
-	uint32_t parent, stack;		/* the last stack that it was the innermost frame of */
 	const struct step *step;
 };
 
@@ -25,15 +24,18 @@ struct walker {
 	struct cfi cfi;
 	uint32_t kernel;		/* objects; the kernel's is made when first needed */
 	bool has_kernel;
-	struct frame cut, unknown;
+	uint32_t cut, unknown;		/* sites */
 
 	uint64_t regs_mask;
 	uint8_t reg_position[CFI_REGISTERS + 1];	/* in a sample; the last is the pc */
 
 	const struct space *space;
+	uint32_t version;		/* of that */
 	size_t nr_frames;
-	struct frame *frames[MAX_DEPTH];	/* innermost first */
-	uint32_t sites[MAX_DEPTH];		/* theirs, as a later frame may evict them */
+	uint32_t sites[MAX_DEPTH];	/* of the sample in hand, innermost first */
+	/* The stack before, outermost first: most of the next one will be the same. */
+	size_t last_depth;
+	uint32_t last_sites[MAX_DEPTH], last_stacks[MAX_DEPTH];
 	struct frame recent[RECENT_FRAMES];
 };
 
