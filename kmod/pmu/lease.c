@@ -169,6 +169,13 @@ static void upkeep(struct work_struct *work)
 	mutex_unlock(&lease_mutex);
 }
 
+/* Counters that others have pinned, such as the watchdog's, are not the spare ones. */
+static bool may_grow(struct pfm_holding *holding, struct pfm_demand need)
+{
+	return need.general <= holding->held.general ||
+	       need.general <= limit_beside(pfm_holding_pinned_by_others(holding).general);
+}
+
 static int meet(struct pfm_claim *claim, struct pfm_demand demand, const struct cpumask *cpus)
 {
 	struct pfm_demand need;
@@ -182,6 +189,8 @@ static int meet(struct pfm_claim *claim, struct pfm_demand demand, const struct 
 					      threads_need(cpu));
 		else
 			need = pfm_demand_sum(pfm_holding_of(cpu)->resident, demand);
+		if (!may_grow(pfm_holding_of(cpu), need))
+			return -EBUSY;
 		err = pfm_holding_provide(pfm_holding_of(cpu), need);
 		if (err)
 			return err;
