@@ -125,11 +125,10 @@ static struct rule reduce(struct reduction *r, const Dwarf_Op *ops, size_t nr, b
 static bool has_frame_record(const struct step *step)
 {
 	const struct rule *fp = &step->callers[BASE_FP], *ra = &step->callers[BASE_RA];
+	bool saved_as_pair = ra->load && fp->base == ra->base && ra->offset - 8L == fp->offset;
 
 	/* On arm64 gcc goes on describing the frame from sp when it has a frame pointer. */
-	if (CFI_MACHINE == EM_AARCH64)
-		return fp->load && ra->load && fp->base == ra->base && ra->offset - 8L == fp->offset;
-	return fp->load && step->cfa.base == BASE_FP;
+	return fp->load && ((saved_as_pair && CFI_MACHINE == EM_AARCH64) || step->cfa.base == BASE_FP);
 }
 
 static struct step *compile(Dwarf_Frame *frame, uint64_t address, uint64_t bias)

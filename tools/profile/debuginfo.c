@@ -54,7 +54,9 @@ static const struct extent *find_extent(const struct extents *extents, uint64_t 
 {
 	size_t before = count_starts(extents->all, extents->nr, sizeof(*extents->all), address);
 
-	return before && address < extents->all[before - 1].end ? &extents->all[before - 1] : NULL;
+	if (!extents->all || !before || address >= extents->all[before - 1].end)
+		return NULL;
+	return &extents->all[before - 1];
 }
 
 /* Makes an owner of @die, if @code has any. */

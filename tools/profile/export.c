@@ -94,11 +94,13 @@ static void csv_row(const struct display *view, const struct tree *tree, uint32_
 	csv_field(out, scope->object);
 	fprintf(out, scope->address ? ",%#" PRIx64 : ",%.0" PRIx64, scope->address);
 	fprintf(out, ",%" PRIu64 ",%" PRIu64, both[0][tree->nr_events], both[1][tree->nr_events]);
-	for (size_t i = 0; i < 2 * tree->nr_events; i++)
-		csv_number(out, profile->sampling[i / 2].value,
-			   (double)both[i % 2][i / 2] * profile->about.events[i / 2].scale);
-	for (size_t i = 0; i < 2 * view->metrics.nr; i++)
-		csv_number(out, true, display_metric(view, i / 2, both[i % 2]));
+	for (size_t i = 0; i < tree->nr_events; i++)
+		for (size_t part = 0; part < ARRAY_SIZE(both); part++)
+			csv_number(out, profile->sampling[i].value,
+				   (double)both[part][i] * profile->about.events[i].scale);
+	for (size_t i = 0; i < view->metrics.nr; i++)
+		for (size_t part = 0; part < ARRAY_SIZE(both); part++)
+			csv_number(out, true, display_metric(view, i, both[part]));
 	fprintf(out, ",%" PRIu32 ",%" PRIu32 "\n", node, tree->nodes[node].parent);
 }
 

@@ -6,7 +6,7 @@
 
 #include "symbols.h"
 
-const char linkage_table_name[] = "[plt]";
+const char *const linkage_table_name = "[plt]";
 
 struct ranked_symbol {
 	struct symbol symbol;

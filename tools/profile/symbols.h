@@ -6,7 +6,7 @@
 #include "binary.h"
 
 /* The name of all the stubs through which other objects are called. */
-extern const char linkage_table_name[];
+extern const char *const linkage_table_name;
 
 struct symbol {
 	uint64_t start, end;
