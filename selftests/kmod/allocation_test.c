@@ -184,7 +184,8 @@ static bool live(struct __test_metadata *_metadata, int faulty_step, int nth, in
 	EXPECT_WORK(total.pmd.count + total_of(fd, 1, 0).pmd.count,
 		    50 * (1 + threads - total.head.threads_missed), 2 * TASK_OVERHEAD);
 	EXPECT_EQ(total.head.threads_missed ? PFM_STATUS_GAPS : 0, total.head.status);
-	EXPECT_EQ(total.pmd.count / work_events(20), overflows(total.pmd));
+	/* Each thread is left with a part of a period. */
+	EXPECT_LE(total.pmd.count / work_events(20) - overflows(total.pmd), threads);
 	*missed += total.head.threads_missed;
 	ring_unmap(ring);
 	close(fd);
