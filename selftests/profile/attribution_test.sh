@@ -90,7 +90,7 @@ check_equal 'a separate debug file' "$nest;$(loop rows);$(loop columns);$(line i
 	"$(restrip objcopy --strip-all --add-gnu-debuglink=shapes.debug shapes)"
 check_match 'without DWARF, symbols and loops by address' '^triple(;loop at 0x[0-9a-f]+){3}$' \
 	"$(restrip sh -c 'rm shapes.debug && strip -g shapes')"
-start=$(nm shapes | sed -n 's/^0*\(.*\) t triple$/\1/p')
+start=$(nm shapes | sed -n 's/^0*\(.*\) T triple$/\1/p')
 check_match 'without symbols, the object and the start of the function' "^shapes\\+0x$start;" \
 	"$(restrip sh -c 'rm shapes.debug && strip shapes')"
 
