@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs on: exact
+# Runs on: slow x86_64:exact
 # What pfmon and perf stat cost as whole commands, in instructions at all levels.
 
 set -e
 
-# cost COMMAND...: an idle CPU counts nothing, so waiting is free.
+# The pause lets the lease lapse and perf unhook, so that each run pays for its own set-up.
 cost()
 {
+	sleep 2
 	./cost "$@" 2>/dev/null
 }
 
@@ -18,18 +19,23 @@ row()
 		       ours / theirs <= limit ? "within" : "MISSES", limit }'
 }
 
-printf '%-44s %14s %14s %6s\n' '' pfmon 'perf stat' ratio
-for options in '' '-e instructions,cycles'; do
-	# shellcheck disable=SC2086 # the options are words
-	{
-		cost pfmon $options -- true >/dev/null
-		cost perf stat $options -- true >/dev/null
-		row "${options:-(defaults)} -- true" "$(cost pfmon $options -- true)" \
-			"$(cost perf stat $options -- true)" 0.5
-	}
-done
+start_up()
+{
+	cost pfmon "$@" -- true >/dev/null
+	cost perf stat "$@" -- true >/dev/null
+	row "${*:-(default events)} -- true" "$(cost pfmon "$@" -- true)" "$(cost perf stat "$@" -- true)" 0.5
+}
 
-spawn=(./work-static spawn 10000)
-alone=$(cost "${spawn[@]}")
-row 'added to 10,000 processes' $(($(cost pfmon -- "${spawn[@]}") - alone)) \
-	$(($(cost perf stat -- "${spawn[@]}") - alone)) 0.25
+many_processes()
+{
+	local program=(./work-static fork 10000) alone
+
+	alone=$(cost "${program[@]}")
+	row 'added to 10,000 short processes' $(($(cost pfmon -- "${program[@]}") - alone)) \
+		$(($(cost perf stat -- "${program[@]}") - alone)) 0.25
+}
+
+printf '%-44s %14s %14s %6s\n' '' pfmon 'perf stat' ratio
+start_up
+start_up -e instructions,cycles
+[ "$SELFTEST_PLACE" != slow ] || many_processes

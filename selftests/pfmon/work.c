@@ -92,6 +92,9 @@ static void step(const char *name, uint64_t size, char *program)
 	else if (!strcmp(name, "spawn"))
 		while (size--)
 			child(0, program);
+	else if (!strcmp(name, "fork"))
+		while (size--)
+			child(0, NULL);
 	else if (!strcmp(name, "sleep"))
 		usleep(size * 1000);
 	else if (!strcmp(name, "meet"))

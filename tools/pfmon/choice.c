@@ -65,8 +65,15 @@ static bool is_event(const char *name, const void *job)
 	return try_plan(job, name, NULL);
 }
 
+/* Most machines have them all, which takes one question to find out. */
 static void add_available(struct job *job, const char *const *names, size_t nr)
 {
+	for (size_t i = 0; i < nr; i++)
+		append(&job->events, ",", names[i]);
+	if (try_plan(job, job->events, NULL))
+		return;
+	free(job->events);
+	job->events = NULL;
 	for (size_t i = 0; i < nr; i++)
 		if (is_event(names[i], job))
 			append(&job->events, ",", names[i]);
