@@ -5,6 +5,7 @@
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/personality.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,6 +32,8 @@ int main(int argc, char **argv)
 	int status;
 
 	if (!fork()) {
+		/* A random layout varies the page tables that a fork copies, by more than we measure. */
+		personality(ADDR_NO_RANDOMIZE);
 		execvp(argv[1], argv + 1);
 		_exit(127);
 	}

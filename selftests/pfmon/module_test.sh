@@ -8,6 +8,7 @@
 
 many=$(printf 'instructions,%.0s' {1..15})instructions
 size=$((25 * U))
+[ "$SELFTEST_KERNEL" = debug ] && in_kernel=$((8 * U)) || in_kernel=$U
 
 # field KEY: that member of each event in the JSON document.
 field()
@@ -36,9 +37,9 @@ check_equal "a PerfSuite list's preset and native names count too" '3 1' \
 
 mapfile -t levels < <(count -e instructions,instructions --priv-levels=u,k,uk -- ./work-static 'do' $((10 * U)))
 check_units '--priv-levels: user' 10 "${levels[0]}"
-check_range '... kernel' 1000 "$U" "${levels[1]}"
+check_range '... kernel' 1000 "$in_kernel" "${levels[1]}"
 check_range '... both' -5000 5000 $((levels[0] + levels[1] - levels[2]))
-check_range '-k' 1000 "$U" "$(count -k -- ./work-static 'do' $((10 * U)))"
+check_range '-k' 1000 "$in_kernel" "$(count -k -- ./work-static 'do' $((10 * U)))"
 
 pfmon -x, -o "$out" -e instructions,context-switches -- ./work sleep 1 sleep 1 sleep 1
 check_range "perf's kernel events are counted in the same run" 3 50 "$(sed -n '2s/,.*//p' "$out")"

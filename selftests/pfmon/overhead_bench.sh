@@ -33,6 +33,7 @@ many_processes()
 	alone=$(cost "${program[@]}")
 	row 'added to 10,000 short processes' $(($(cost pfmon -- "${program[@]}") - alone)) \
 		$(($(cost perf stat -- "${program[@]}") - alone)) 0.25
+	echo "(alone they take $alone; a second time, $(($(cost "${program[@]}") - alone)) more)"
 }
 
 printf '%-44s %14s %14s %6s\n' '' pfmon 'perf stat' ratio
