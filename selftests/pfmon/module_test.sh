@@ -8,6 +8,7 @@
 
 many=$(printf 'instructions,%.0s' {1..15})instructions
 size=$((25 * U))
+[ "$(uname -m)" = aarch64 ] && native=inst_retired || native=INSTRUCTIONS
 [ "$SELFTEST_KERNEL" = debug ] && in_kernel=$((8 * U)) || in_kernel=$U
 
 # field KEY: that member of each event in the JSON document.
@@ -26,12 +27,11 @@ check_range 'a longer loop adds just its instructions' 999990 1000010 \
 	$(($(count -- ./work-static 'do' 2000000) - $(count -- ./work-static 'do' 1000000)))
 check_match 'the table names the module' 'instructions +perfmon$' "$(pfmon -- true 2>&1)"
 check_match '... as does -I' ' perfmon ' "$(pfmon -I)"
-check_equal "perf's, libpfm4's and PAPI's spellings agree" 1 "$(
-	[ "$(uname -m)" = aarch64 ] && native=inst_retired || native=INSTRUCTIONS
-	count -e "papi_tot_ins,$native" -- ./work 'do' "$U" | uniq | wc -l)"
+check_equal "perf's, libpfm4's and PAPI's spellings agree" 1 \
+	"$(count -e "papi_tot_ins,$native" -- ./work 'do' "$U" | uniq | wc -l)"
 
 printf '<ps_hwpc_eventlist class="PAPI"><ps_hwpc_event type="%s" name="%s"><ps_hwpc_event type="%s" name="%s">
-	</ps_hwpc_eventlist>' preset PAPI_TOT_INS native CPU_CYCLES >"$TMPDIR/list.xml"
+	</ps_hwpc_eventlist>' preset PAPI_TOT_INS native "$native" >"$TMPDIR/list.xml"
 check_equal "a PerfSuite list's preset and native names count too" '3 1' \
 	"$(count -c "$TMPDIR/list.xml" -- ./work 'do' "$U" | uniq -c | awk -v u="$U" '{ print $1, int($2 / u) }')"
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs on: slow x86_64:exact
+# Runs on: exact
 # What pfmon and perf stat cost as whole commands, in instructions at all levels.
 
 set -e
@@ -39,4 +39,5 @@ many_processes()
 printf '%-44s %14s %14s %6s\n' '' pfmon 'perf stat' ratio
 start_up
 start_up -e instructions,cycles
-[ "$SELFTEST_PLACE" != slow ] || many_processes
+# It takes minutes to emulate, so once is enough.
+[ "$(uname -m)" != aarch64 ] || many_processes
