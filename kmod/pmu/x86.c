@@ -162,9 +162,14 @@ u64 pmu_instructions(unsigned int levels)
 	       (levels & PFM_LEVEL_KERNEL ? KERNEL : 0);
 }
 
-/* A slot that was made for a fixed counter may go there while it has that event. */
-static u64 adapt(const struct perf_event *event, u64 bits)
+/*
+ * A slot that was made for a fixed counter may go there while it has that
+ * event. No other slot ever has a selector that would take it there.
+ */
+static __always_inline u64 adapt(const struct perf_event *event, u64 bits)
 {
+	if (likely(event->attr.config == INTEL_MISPREDICTS))
+		return bits & ~AVOID_FIXED;
 	if ((bits & X86_RAW_EVENT_MASK) == (event->attr.config | INVERT))
 		return bits & ~(INVERT | AVOID_FIXED);
 	return bits;
@@ -245,14 +250,22 @@ static noinline bool add_again(struct perf_event *event, u64 bits)
 	return added;
 }
 
-static bool select_intel(struct perf_event *event, u64 bits)
+static __always_inline void select_general(struct perf_event *event, u64 config)
 {
-	bits = adapt(event, bits);
-	if (unlikely(!confined(event, bits) || pmu_counter(event) < 0))
-		return add_again(event, bits);
-	WRITE_ONCE(event->hw.config, bits & ~AVOID);
+	WRITE_ONCE(event->hw.config, config);
 	if (likely(!event->hw.state))
-		x86_write_msr(event->hw.config_base, (bits & ~AVOID) | ENABLE);
+		x86_write_msr(event->hw.config_base, config | ENABLE);
+}
+
+static noinline bool select_with_care(struct perf_event *event, u64 bits)
+{
+	u64 adapted = adapt(event, bits), config = adapted & ~AVOID;
+
+	if (confined(event, adapted) && pmu_counter(event) >= 0)
+		select_general(event, config);
+	else if ((adapted != config || event->hw.config != config) && !add_again(event, adapted))
+		return false;
+	x86_selected(event) = bits;
 	return true;
 }
 
@@ -260,8 +273,10 @@ bool pmu_select(struct perf_event *event, u64 bits)
 {
 	if (!intel)
 		select_amd(event, bits);
-	else if (!select_intel(event, bits))
-		return false;
+	else if (likely(event->attr.config == INTEL_MISPREDICTS && !(bits & AVOID & ~AVOID_FIXED)))
+		select_general(event, bits & ~AVOID);
+	else
+		return select_with_care(event, bits);
 	x86_selected(event) = bits;
 	return true;
 }
