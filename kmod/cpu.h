@@ -20,6 +20,8 @@ struct pfm_slot {
 	struct pfm_slot *next;
 	u32 offset;		/* of the PMD's counter in a struct pfm_set_state */
 	u32 pmd;
+	/* While each of its interrupts is just one more sample, after the same period. */
+	struct pfm_target *sampler;
 };
 
 /* Only the CPU itself touches this, with interrupts off. */

@@ -228,6 +228,7 @@ void pfm_overflow_restart(struct pfm_target *target)
 
 void pfm_overflow_disarm(struct pfm_slot *slot)
 {
+	slot->sampler = NULL;
 	pfm_slot_set_reload(slot->event, PFM_MAX_PERIOD);
 	if (pfm_slot_deadline(slot->event) - slot->base + PFM_MAX_PERIOD / 2 < PFM_MAX_PERIOD)
 		slot->base = pfm_slot_arm(slot->event, PFM_MAX_PERIOD);
@@ -305,10 +306,42 @@ static __always_inline void serve(struct pfm_cpu *cpu, struct pfm_target *target
 	if (likely(!pfm_is_period(state->counters[pmd].count - state->counters[pmd].wrap)))
 		sample(cpu, target, pmd, pfm_sample_regs(target, reg->selector.levels, regs));
 	arm(cpu, target, slot);
+	if (state->armed & BIT(pmd) && !(reg->flags & PFM_REGFL_RANDOM) && !reg->smpl_pmds &&
+	    state->counters[pmd].last_reset == reg->short_reset && !target->view &&
+	    !(target->set->levels & PFM_LEVEL_KERNEL) && !cpu->throttled_until)
+		slot->sampler = target;
 }
 
-void pfm_overflow_interrupt(struct perf_event *event, struct perf_sample_data *data,
-			    struct pt_regs *regs)
+/*
+ * The short way, for an interrupt of user mode that ends one period when the
+ * driver has already loaded the next. Coming from there, it finds neither us nor
+ * perf at work, and whatever changes a PMD disarms its slot first.
+ */
+static __always_inline bool sample_again(struct pfm_cpu *cpu, struct pfm_slot *slot,
+					 struct perf_event *event, struct pt_regs *regs)
+{
+	struct pfm_target *target = slot->sampler;
+	struct pfm_counter *counter = pfm_counter_at(target->state, slot);
+	u64 period = -counter->last_reset;
+	/* The driver has just brought this up to date. */
+	u64 total = local64_read(&event->count);
+	u64 count = counter->count + total - slot->base, beyond = count - counter->wrap;
+
+	if (unlikely(beyond >= period || period - beyond != local64_read(&event->hw.period_left) ||
+		     !user_mode(regs)))
+		return false;
+	slot->base = total;
+	counter->count = count;
+	counter->wrap += period;
+	if (likely(pfm_sample_record(cpu, target, slot->pmd, beyond, period, regs)))
+		counter->sampled++;
+	else
+		counter->lost++;
+	spend(cpu, READ_ONCE(interval_ns));
+	return true;
+}
+
+static noinline void handle_fully(struct perf_event *event, struct pt_regs *regs)
 {
 	unsigned long index = (unsigned long)event->overflow_handler_context;
 	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpus);
@@ -316,8 +349,7 @@ void pfm_overflow_interrupt(struct perf_event *event, struct perf_sample_data *d
 	u64 cost = READ_ONCE(interval_ns), start;
 	struct pfm_target *target;
 
-	if (unlikely(!pfm_slot_forgive(event)))
-		irq_work_queue(&cpu->refresh);
+	slot->sampler = NULL;
 	if (unlikely(READ_ONCE(cpu->busy) || pfm_slot_unsteady(event))) {
 		/* The counter has been reloaded, perhaps under a reader in user mode. */
 		for (target = cpu->busy ? NULL : cpu->targets; target; target = target->next)
@@ -344,6 +376,18 @@ void pfm_overflow_interrupt(struct perf_event *event, struct perf_sample_data *d
 	}
 	if (target && unlikely(target->view) && target->activity == PFM_COUNTING)
 		pfm_view_publish(cpu, target);
+}
+
+void pfm_overflow_interrupt(struct perf_event *event, struct perf_sample_data *data,
+			    struct pt_regs *regs)
+{
+	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpus);
+	struct pfm_slot *slot = &cpu->slots[(unsigned long)event->overflow_handler_context];
+
+	if (unlikely(!pfm_slot_forgive(event)))
+		irq_work_queue(&cpu->refresh);
+	if (!slot->sampler || unlikely(!sample_again(cpu, slot, event, regs)))
+		handle_fully(event, regs);
 }
 
 static int install_shortcut(void)
