@@ -74,6 +74,7 @@ struct pfmon {
 	size_t source_count;
 	struct pfm_perf *perf;
 	struct pfm_module *module;
+	bool plain;			/* one call reads it all: one context, few events, no period */
 
 	bool has_listeners;
 	int poll_fd;

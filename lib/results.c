@@ -172,6 +172,8 @@ int pfmon_read_raw(struct pfmon *mon, uint64_t *values)
 {
 	if (mon && pfm_reader_read(&mon->reader, values))
 		return 0;
+	if (mon && mon->plain)
+		return pfm_module_read_plain(mon, values);
 	return read_raw_from_sources(mon, values);
 }
 

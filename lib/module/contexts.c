@@ -276,6 +276,10 @@ int pfm_contexts_open(struct pfmon *mon)
 		if (open_context(mon, context))
 			return -1;
 	}
+	mon->plain = mon->source_count == 1 && module->context_count == 1 &&
+		     module->count <= PFM_MAX_PMDS && !module->has_periods;
+	for (size_t i = 0; mon->plain && i < module->count; i++)
+		module->plain_regs[module->events[i]->index] = module->regs[i];
 	return 0;
 }
 
@@ -287,6 +291,7 @@ void pfm_contexts_close(struct pfmon *mon)
 	if (!module)
 		return;
 	mon->reader.thread = NULL;
+	mon->plain = false;
 	pfm_reader_close(&module->reader);
 	for (size_t i = 0; i < module->context_count; i++)
 		close(module->contexts[i].fd);

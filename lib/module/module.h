@@ -18,6 +18,9 @@ int pfm_device_open(struct pfm_info *info);
  */
 int pfm_module_plan(struct pfmon *mon, int fd, const struct pfm_info *info);
 
+/* pfmon_read_raw() for a monitor whose .plain is set. */
+int pfm_module_read_plain(const struct pfmon *mon, uint64_t *values);
+
 /* With PFMON_OVERFLOW_BLOCK: walks the rings, and the samples of threads that are held. */
 int pfm_module_walk_blocked(const struct pfm_walk *walk);
 
@@ -36,7 +39,10 @@ struct pfm_module {
 	bool notified;			/* a callback is running, and the counters are masked */
 	struct pfm_reader reader;
 
-	/* With PFMON_YIELD: what the last stop read, if it could. */
+	/* The registers of a plain monitor, in the order of its events. */
+	struct pfm_reg_id plain_regs[PFM_MAX_PMDS];
+
+	/* With PFMON_YIELD: what the last stop read, if the monitor is plain. */
 	bool loaded, has_final;
 	uint32_t final_status;
 	struct pfm_value final[PFM_MAX_PMDS];

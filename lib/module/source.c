@@ -21,30 +21,29 @@ static int switched(const struct pfmon *mon, int result)
 	return result && errno != EINVAL ? pfm_module_fail(mon, mon->module->events[0]) : 0;
 }
 
+/* A read looks at nothing else of its entries. */
 static void name_registers(struct pfm_value *entries, const struct pfm_reg_id *regs, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		entries[i] = (struct pfm_value){ regs[i].reg_num, regs[i].reg_set, 0, 0, 0 };
+		memcpy(&entries[i], &regs[i], sizeof(*regs));
 }
 
 static int stop_and_unload(struct pfmon *mon)
 {
 	struct pfm_module *module = mon->module;
-	bool reads = module->context_count == 1 && module->count <= PFM_MAX_PMDS &&
-		     !module->has_periods;
 	struct pfm_vector vector = {
 		.size = sizeof(vector), .flags = PFM_STOP_UNLOAD, .entry_size = sizeof(*module->final),
-		.count = reads ? (uint32_t)module->count : 0, .entries = (uintptr_t)module->final,
+		.count = mon->plain ? (uint32_t)module->count : 0, .entries = (uintptr_t)module->final,
 	};
 	int result = 0;
 
 	if (!module->loaded)
 		return 0;
-	name_registers(module->final, module->regs, vector.count);
+	name_registers(module->final, module->plain_regs, vector.count);
 	for_each_context(context, module)
 		result |= ioctl(context->fd, PFM_IOC_STOP, &vector);
 	module->loaded = false;
-	module->has_final = reads && !result;
+	module->has_final = mon->plain && !result;
 	module->final_status = vector.status;
 	return switched(mon, result);
 }
@@ -188,22 +187,52 @@ static int read_totals(struct pfmon *mon, struct pfmon_count *counts, size_t n)
 	return failed;
 }
 
-/* A PMD that has never been given a period still holds its count, and that is the cheaper call. */
-static int add_values(const struct pfm_module *module, int fd, size_t first, size_t count,
-		      uint64_t *values)
+/*
+ * A PMD that has never been given a period still holds its count, and this is
+ * the cheaper call.  Returns 1 if some time went uncounted.
+ */
+static inline __attribute__((always_inline))
+int read_values(int fd, struct pfm_value *entries, const struct pfm_reg_id *regs, size_t count)
 {
-	struct pfm_value entries[CHUNK];
 	struct pfm_vector vector = {
 		.size = sizeof(vector), .count = (uint32_t)count, .entry_size = sizeof(*entries),
 		.entries = (uintptr_t)entries,
 	};
 
-	name_registers(entries, module->regs + first, count);
+	name_registers(entries, regs, count);
 	if (ioctl(fd, PFM_IOC_READ_PMDS, &vector))
 		return fail_to_read();
-	for (size_t i = 0; i < count; i++)
-		values[module->events[first + i]->index] += entries[i].reg_value;
 	return vector.status & PFM_STATUS_GAPS;
+}
+
+int pfm_module_read_plain(const struct pfmon *mon, uint64_t *values)
+{
+	const struct pfm_module *module = mon->module;
+	const struct pfm_value *read = module->final;
+	int result = module->final_status & PFM_STATUS_GAPS;
+	struct pfm_value entries[PFM_MAX_PMDS];
+	size_t count = module->count;
+
+	if (!module->has_final) {
+		result = read_values(module->contexts->fd, entries, module->plain_regs, count);
+		read = entries;
+	}
+	if (result < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++)
+		values[i] = read[i].reg_value;
+	return result;
+}
+
+static int add_values(const struct pfm_module *module, int fd, size_t first, size_t count,
+		      uint64_t *values)
+{
+	struct pfm_value entries[CHUNK];
+	int result = read_values(fd, entries, module->regs + first, count);
+
+	for (size_t i = 0; result >= 0 && i < count; i++)
+		values[module->events[first + i]->index] += entries[i].reg_value;
+	return result;
 }
 
 static int add_counts(const struct pfm_module *module, int fd, size_t first, size_t count,
@@ -226,11 +255,6 @@ static int read_raw(struct pfmon *mon, uint64_t *values)
 	uint64_t own[PFM_MAX_PMDS];
 	int result = 0;
 
-	if (module->has_final) {
-		for (size_t i = 0; i < module->count; i++)
-			values[module->events[i]->index] = module->final[i].reg_value;
-		return module->final_status & PFM_STATUS_GAPS;
-	}
 	if (!mon->reader.thread && pfm_reader_read(&module->reader, own)) {
 		for (size_t i = 0; module->reader.pmds[i]; i++)
 			values[module->events[i]->index] = own[i];
