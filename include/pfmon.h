@@ -122,6 +122,9 @@ enum pfmon_target {
  */
 #define PFMON_YIELD		0x100
 
+/* With a stack copy, record only the registers that locate a frame, which is faster. */
+#define PFMON_FRAME_REGISTERS	0x200
+
 struct pfmon_options {
 	size_t size;			/* sizeof(struct pfmon_options) */
 	uint64_t flags;

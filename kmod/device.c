@@ -38,7 +38,7 @@ static struct pfm_context *context_of(struct file *file)
 
 static int do_info(struct file *file, struct pfm_context *ctx, union argument *arg)
 {
-	int cpu;
+	int paranoid = pfm_sysctl(PFM_SYSCTL_PARANOID), cpu;
 
 	if (arg->info.reserved)
 		return -EINVAL;
@@ -46,9 +46,8 @@ static int do_info(struct file *file, struct pfm_context *ctx, union argument *a
 		.size = arg->size,
 		.version = PFM_ABI_VERSION,
 		.state = pfm_lease_state(),
-		.flags = pfm_caller_rights() & PFM_RIGHTS_SHOWN,
-		.paranoid = pfm_sysctl(PFM_SYSCTL_PARANOID),
-		.max_sample_rate = pfm_sysctl(PFM_SYSCTL_SAMPLE_RATE),
+		.flags = pfm_caller_rights_at(paranoid) & PFM_RIGHTS_SHOWN,
+		.paranoid = paranoid,
 	};
 	if (!pfm_pmu.perf)
 		return 0;

@@ -19,20 +19,23 @@ static bool has(int capability)
 	return ns_capable_noaudit(&init_user_ns, capability);
 }
 
-unsigned int pfm_caller_rights(void)
+unsigned int pfm_caller_rights_at(int paranoid)
 {
-	int paranoid;
-
 	if (has(CAP_SYS_ADMIN))
 		return ALL_RIGHTS;
 	/* Distributions give levels above 2 this meaning, and CAP_PERFMON is not enough. */
-	paranoid = pfm_sysctl(PFM_SYSCTL_PARANOID);
 	if (paranoid > 2)
 		return 0;
 	if (has(CAP_PERFMON))
 		return ALL_RIGHTS;
 	return PFM_INFO_MAY_COUNT | (paranoid <= 1 ? PFM_INFO_MAY_KERNEL : 0) |
 	       (paranoid <= 0 ? PFM_INFO_MAY_CPU : 0);
+}
+
+/* Reading the setting is slow, and an administrator's rights do not depend on it. */
+unsigned int pfm_caller_rights(void)
+{
+	return has(CAP_SYS_ADMIN) ? ALL_RIGHTS : pfm_caller_rights_at(pfm_sysctl(PFM_SYSCTL_PARANOID));
 }
 
 int pfm_may_count(unsigned int levels)

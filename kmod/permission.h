@@ -8,6 +8,7 @@
 #define PFM_RIGHT_ANY_TASK	BIT(31)
 
 unsigned int pfm_caller_rights(void);
+unsigned int pfm_caller_rights_at(int paranoid);
 int pfm_may_count(unsigned int levels);
 int pfm_may_load(struct pfm_context *ctx);
 int pfm_may_observe(struct pfm_context *ctx, struct task_struct *task);

@@ -24,6 +24,10 @@ static void gather(struct pfm_cpu *cpu, struct pfm_target *target, void *arg)
 	struct reading *reading;
 
 	for (reading = readings->all; reading < readings->all + readings->count; reading++) {
+		if (reading->pmd == PFM_PMD_ACTIVE_TIME) {
+			reading->value += pfm_state_of(target, reading->set)->active;
+			continue;
+		}
 		counter = &pfm_state_of(target, reading->set)->counters[reading->pmd];
 		if (target->role == PFM_ROLE_FIRST) {
 			reading->value = counter->count - counter->wrap;
@@ -45,8 +49,11 @@ static int look_up(struct pfm_context *ctx, const struct pfm_vector *vector, str
 	for (i = 0; i < vector->count; i++) {
 		if (get_user(name.word, (u32 __user *)pfm_vector_entry(vector, i)))
 			return -EFAULT;
-		all[i].set = pfm_readable(ctx, name.id);
-		all[i].pmd = name.id.reg_num;
+		all[i] = (struct reading){
+			.set = name.id.reg_num == PFM_PMD_ACTIVE_TIME ?
+			       pfm_set_find(ctx, name.id.reg_set) : pfm_readable(ctx, name.id),
+			.pmd = name.id.reg_num,
+		};
 		if (!all[i].set)
 			return -EINVAL;
 	}

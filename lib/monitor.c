@@ -10,7 +10,7 @@
 #include "monitor.h"
 #include "overflow.h"
 
-#define KNOWN_FLAGS (2 * PFMON_YIELD - 1)
+#define KNOWN_FLAGS (2 * PFMON_FRAME_REGISTERS - 1)
 #define ALL_LEVELS (PFMON_USER | PFMON_KERNEL)
 #define MAX_STRUCT_SIZE 4096
 #define MAX_RING_BYTES (1UL << 30)

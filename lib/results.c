@@ -161,9 +161,13 @@ int pfmon_read(struct pfmon *mon, struct pfmon_count *counts, size_t n)
 
 static __attribute__((noinline)) int read_raw_from_sources(struct pfmon *mon, uint64_t *values)
 {
-	int result = pfm_expect_attached(mon);
+	int result = 0;
 
-	for (size_t i = result ? 0 : mon->source_count; result >= 0 && i--;)
+	if (pfm_expect_attached(mon))
+		return -1;
+	if (mon->plain)
+		return pfm_module_read_plain(mon, values);
+	for (size_t i = mon->source_count; result >= 0 && i--;)
 		result |= mon->sources[i]->read_raw(mon, values);
 	return result;
 }
@@ -172,8 +176,6 @@ int pfmon_read_raw(struct pfmon *mon, uint64_t *values)
 {
 	if (mon && pfm_reader_read(&mon->reader, values))
 		return 0;
-	if (mon && mon->plain)
-		return pfm_module_read_plain(mon, values);
 	return read_raw_from_sources(mon, values);
 }
 

@@ -19,12 +19,14 @@
 /* 25 ms of samples at 10,000 a second. */
 #define STACKS_IN_A_RING 256
 
-uint64_t pfm_user_registers(void)
+uint64_t pfm_user_registers(const struct pfmon *mon)
 {
 #if defined(__x86_64__)
-	return 0xff0fff;		/* all but the data segments, which perf refuses */
+	/* bx, bp, sp and ip; or all but the data segments, which perf refuses */
+	return pfm_has_flag(mon, PFMON_FRAME_REGISTERS) ? 0x1c2 : 0xff0fff;
 #elif defined(__aarch64__)
-	return (1ULL << 33) - 1;	/* x0 to x30, sp and pc */
+	/* x19, x29, x30, sp and pc; or x0 to x30, sp and pc */
+	return pfm_has_flag(mon, PFMON_FRAME_REGISTERS) ? 0x1e0080000 : 0x1ffffffff;
 #else
 	return 0;
 #endif
@@ -226,10 +228,10 @@ void pfm_take_stack(struct pfm_cursor *cursor, const struct pfmon *mon,
 	}
 	if (!mon->options.stack_bytes)
 		return;
-	if (pfm_user_registers() && pfm_take(cursor) != PERF_SAMPLE_REGS_ABI_NONE) {
-		sample->regs_mask = pfm_user_registers();
+	if (pfm_user_registers(mon) && pfm_take(cursor) != PERF_SAMPLE_REGS_ABI_NONE) {
+		sample->regs_mask = pfm_user_registers(mon);
 		sample->regs = cursor->at;
-		cursor->at += __builtin_popcountll(pfm_user_registers());
+		cursor->at += __builtin_popcountll(pfm_user_registers(mon));
 	}
 	room = pfm_take(cursor);
 	if (room) {

@@ -83,7 +83,7 @@ static inline uint64_t pfm_take(struct pfm_cursor *cursor)
 }
 
 /* The user registers that come with a stack copy; 0 where we do not know them. */
-uint64_t pfm_user_registers(void);
+uint64_t pfm_user_registers(const struct pfmon *mon);
 
 /* Takes the call chain, registers and stack that the monitor asked for, as perf lays them out. */
 void pfm_take_stack(struct pfm_cursor *cursor, const struct pfmon *mon,

@@ -67,6 +67,19 @@ static inline uint64_t pfm_reader_counter(uint32_t index)
 	return value;
 }
 
+static inline bool pfm_reader_takes(uint32_t shift __attribute__((unused)))
+{
+	return true;
+}
+
+static inline uint64_t pfm_reader_signed(uint32_t index, uint32_t shift)
+{
+	return (uint64_t)((int64_t)(pfm_reader_counter(index) << shift) >> shift);
+}
+
+/* Keeps two pointers stepping by themselves, which is free here. */
+#define PFM_READER_STEP(a, b) __asm__("" : "+r"(a), "+r"(b))
+
 #elif defined(__x86_64__)
 
 /* Compilers before gcc 11 have no builtin for it here. */
@@ -78,10 +91,21 @@ static inline const void *pfm_reader_thread(void)
 	return thread;
 }
 
-static inline uint64_t pfm_reader_counter(uint32_t index)
+/* Only 48-bit counters, which all but the oldest processors have, are read here. */
+static inline bool pfm_reader_takes(uint32_t shift)
 {
-	return __builtin_ia32_rdpmc((int)index);
+	return shift == 16;
 }
+
+static inline uint64_t pfm_reader_signed(uint32_t index, uint32_t shift __attribute__((unused)))
+{
+	uint64_t low, high;
+
+	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
+	return low + ((uint64_t)(int16_t)high << 32);
+}
+
+#define PFM_READER_STEP(a, b) ((void)0)
 
 #else
 
@@ -117,13 +141,14 @@ bool pfm_reader_read(const struct pfm_reader *reader, uint64_t *values)
 		if (__builtin_expect(view->flags != PFM_VIEW_LIVE, 0))
 			return false;
 		shift = view->shift;
+		if (__builtin_expect(!pfm_reader_takes(shift), 0))
+			return false;
 		do {
-			int64_t raw = (int64_t)(pfm_reader_counter(pmd->index) << shift) >> shift;
+			uint64_t raw = pfm_reader_signed(pmd->index, shift);
 
-			*value++ = pmd->offset + (uint64_t)raw;
+			*value++ = pmd->offset + raw;
 			pmd = *next++;
-			/* Keeps both stepping by themselves, which is free on arm64. */
-			__asm__("" : "+r"(value), "+r"(next));
+			PFM_READER_STEP(value, next);
 		} while (pmd);
 	} while (__builtin_expect(view->seq != seq, 0));
 	return true;

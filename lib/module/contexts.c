@@ -65,7 +65,7 @@ static int create(const struct pfmon *mon, int fd)
 			request.sample_type |= PERF_SAMPLE_CALLCHAIN;
 		if (mon->options.stack_bytes) {
 			request.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-			request.sample_regs_user = pfm_user_registers();
+			request.sample_regs_user = pfm_user_registers(mon);
 			request.sample_stack_user = mon->options.stack_bytes;
 		}
 	}
@@ -280,6 +280,8 @@ int pfm_contexts_open(struct pfmon *mon)
 		     module->count <= PFM_MAX_PMDS && !module->has_periods;
 	for (size_t i = 0; mon->plain && i < module->count; i++)
 		module->plain_regs[module->events[i]->index] = module->regs[i];
+	if (mon->plain)
+		module->plain_regs[module->count].reg_num = PFM_PMD_ACTIVE_TIME;
 	return 0;
 }
 

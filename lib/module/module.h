@@ -39,8 +39,8 @@ struct pfm_module {
 	bool notified;			/* a callback is running, and the counters are masked */
 	struct pfm_reader reader;
 
-	/* The registers of a plain monitor, in the order of its events. */
-	struct pfm_reg_id plain_regs[PFM_MAX_PMDS];
+	/* The registers of a plain monitor, in the order of its events, and then set 0's time. */
+	struct pfm_reg_id plain_regs[PFM_MAX_PMDS + 1];
 
 	/* With PFMON_YIELD: what the last stop read, if the monitor is plain. */
 	bool loaded, has_final;

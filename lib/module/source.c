@@ -163,30 +163,6 @@ static int read_context(const struct pfmon *mon, int fd, struct pfmon_count *cou
 	return 0;
 }
 
-static int read_totals(struct pfmon *mon, struct pfmon_count *counts, size_t n)
-{
-	const struct pfm_module *module = mon->module;
-	struct pfm_sum *sums;
-	int failed = 0;
-
-	if (module->context_count == 1)
-		return read_context(mon, module->contexts->fd, counts, n);
-	sums = calloc(mon->event_count, sizeof(*sums));
-	if (!sums)
-		return pfm_fail_memory();
-	for_each_context(context, module) {
-		failed = failed ?: read_context(mon, context->fd, counts, n);
-		for (size_t i = 0; !failed && i < n; i++)
-			if (mon->events[i].info.source == PFMON_SOURCE_MODULE)
-				pfm_sum_add(&sums[i], &counts[i]);
-	}
-	for (size_t i = 0; !failed && i < n; i++)
-		if (mon->events[i].info.source == PFMON_SOURCE_MODULE)
-			counts[i] = pfm_sum_result(&sums[i]);
-	free(sums);
-	return failed;
-}
-
 /*
  * A PMD that has never been given a period still holds its count, and this is
  * the cheaper call.  Returns 1 if some time went uncounted.
@@ -203,6 +179,56 @@ int read_values(int fd, struct pfm_value *entries, const struct pfm_reg_id *regs
 	if (ioctl(fd, PFM_IOC_READ_PMDS, &vector))
 		return fail_to_read();
 	return vector.status & PFM_STATUS_GAPS;
+}
+
+/* One set without gaps has counted all the time.  Returns 1 if there were gaps. */
+static int read_exact(const struct pfm_module *module, struct pfmon_count *counts, size_t n)
+{
+	struct pfm_value entries[PFM_MAX_PMDS + 1];
+	int result = read_values(module->contexts->fd, entries, module->plain_regs, module->count + 1);
+
+	for (size_t i = 0; !result && i < n; i++) {
+		uint64_t value = entries[i].reg_value, time_ns = entries[module->count].reg_value;
+		bool counted = time_ns || value;
+
+		counts[i] = (struct pfmon_count){
+			.value = value, .raw = value, .low = value, .high = value, .coverage = counted,
+			.enabled_ns = time_ns, .running_ns = time_ns, .slices = counted,
+			.flags = counted ? PFMON_COUNTED | PFMON_HAS_INTERVAL : 0,
+			.source = PFMON_SOURCE_MODULE,
+		};
+	}
+	return result;
+}
+
+static int read_totals(struct pfmon *mon, struct pfmon_count *counts, size_t n)
+{
+	const struct pfm_module *module = mon->module;
+	struct pfm_sum *sums;
+	int failed = 0;
+
+	if (mon->plain && module->set_count == 1) {
+		int gaps = read_exact(module, counts, n);
+
+		if (gaps <= 0)
+			return gaps;
+	}
+	if (module->context_count == 1)
+		return read_context(mon, module->contexts->fd, counts, n);
+	sums = calloc(mon->event_count, sizeof(*sums));
+	if (!sums)
+		return pfm_fail_memory();
+	for_each_context(context, module) {
+		failed = failed ?: read_context(mon, context->fd, counts, n);
+		for (size_t i = 0; !failed && i < n; i++)
+			if (mon->events[i].info.source == PFMON_SOURCE_MODULE)
+				pfm_sum_add(&sums[i], &counts[i]);
+	}
+	for (size_t i = 0; !failed && i < n; i++)
+		if (mon->events[i].info.source == PFMON_SOURCE_MODULE)
+			counts[i] = pfm_sum_result(&sums[i]);
+	free(sums);
+	return failed;
 }
 
 int pfm_module_read_plain(const struct pfmon *mon, uint64_t *values)

@@ -118,8 +118,8 @@ static struct pfm_counter *open_sampler(struct opener *opener, struct pfm_event 
 	}
 	if (mon->options.stack_bytes) {
 		attr.sample_type |= PERF_SAMPLE_STACK_USER |
-				    (pfm_user_registers() ? PERF_SAMPLE_REGS_USER : 0);
-		attr.sample_regs_user = pfm_user_registers();
+				    (pfm_user_registers(mon) ? PERF_SAMPLE_REGS_USER : 0);
+		attr.sample_regs_user = pfm_user_registers(mon);
 		attr.sample_stack_user = mon->options.stack_bytes;
 	}
 	counter = add_counter(mon, &attr, event, tid, cpu, -1);

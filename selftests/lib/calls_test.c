@@ -63,7 +63,7 @@ TEST(sets_are_created_started_described_and_deleted)
 {
 	pfarg_setdesc_t set = { .set_id = 7 };
 	pfarg_setinfo_t info[] = { { .set_id = 0 }, { .set_id = 7 } };
-	pfarg_pmd_t pmd = { .reg_set = 7 };
+	pfarg_pmd_t pmd = { .reg_set = 7 }, time = { .reg_num = PFM_PMD_ACTIVE_TIME, .reg_set = 7 };
 	int fd = new_context(NULL);
 
 	ASSERT_EQ(0, pfm_create_evtsets(fd, &set, 1));
@@ -78,9 +78,12 @@ TEST(sets_are_created_started_described_and_deleted)
 	ASSERT_EQ(0, pfm_getinfo_evtsets(fd, info, 2));
 	EXPECT_EQ(0, info[0].set_act_duration);
 	EXPECT_LE(LOOP, info[1].set_act_duration);
+	ASSERT_EQ(0, pfm_read_pmds(fd, &time, 1));
+	EXPECT_EQ(info[1].set_act_duration, time.reg_value);
 	EXPECT_EQ(1, info[0].set_avail_pmcs[0] & 1);
 	ASSERT_EQ(0, pfm_delete_evtsets(fd, &set, 1));
 	EXPECT_EQ(-1, pfm_read_pmds(fd, &pmd, 1));
+	EXPECT_EQ(-1, pfm_read_pmds(fd, &time, 1));
 	EXPECT_EQ(EINVAL, errno);
 }
 

@@ -94,9 +94,15 @@ static void run_group(const int *fds)
 	switch_group(fds, PERF_EVENT_IOC_DISABLE);
 }
 
+#ifdef __x86_64__
+#define read_counter(index) __builtin_ia32_rdpmc(index)
+#else
+#define read_counter(index) pfm_reader_counter(index)
+#endif
+
 /*
- * The loop that <linux/perf_event.h> documents, with our jump table for the
- * counter.  Its @times say whether the count is whole, as our read does.
+ * The loop that <linux/perf_event.h> documents, on arm64 with our jump table
+ * for the counter.  Its @times say whether the count is whole, as our read does.
  */
 static inline __attribute__((always_inline))
 uint64_t read_page(const volatile struct perf_event_mmap_page *page, bool times)
@@ -117,7 +123,7 @@ uint64_t read_page(const volatile struct perf_event_mmap_page *page, bool times)
 		if (page->cap_user_rdpmc && index) {
 			int shift = 64 - page->pmc_width;
 
-			count += (int64_t)(pfm_reader_counter(index - 1) << shift) >> shift;
+			count += (int64_t)(read_counter(index - 1) << shift) >> shift;
 		}
 	} while (page->lock != lock);
 	return count;

@@ -12,7 +12,7 @@
 
 struct seen {
 	uint64_t samples, in_loop, events, shortest, longest, first, stacks, last_value, slices;
-	uint64_t sliced[12];
+	uint64_t registers, last_register, sliced[12];
 	pid_t tid;
 };
 
@@ -40,6 +40,8 @@ static int note(const struct pfmon_record *record, void *data)
 			sample->regs_mask && sample->stack_size == 256;
 	seen->last_value = sample->value_count == 1 && sample->values->event == 0 ?
 			   sample->values->value : 0;
+	seen->registers = __builtin_popcountll(sample->regs_mask);
+	seen->last_register = seen->registers ? sample->regs[seen->registers - 1] : 0;
 	seen->tid = record->tid;
 	return 0;
 }
@@ -71,6 +73,18 @@ TEST(samples_land_in_the_loop_with_their_stacks)
 	ASSERT_OK(pfmon_read(mon, &count, 1));
 	EXPECT_WITHIN(10 * MILLION + 50000, 10 * MILLION + 50000 + OVERHEAD, count.value);
 	EXPECT_EQ(core_source(), count.source);
+}
+
+TEST(fewer_registers_on_request)
+{
+	struct pfmon *mon = pfmon_new("cycles", OPTIONS(.stack_bytes = 256,
+							.flags = PFMON_CALL_CHAIN | PFMON_FRAME_REGISTERS));
+	struct seen seen;
+
+	ASSERT_OK(sample_loop(mon, PERIOD(.long_period = 100000), 550000, &seen));
+	EXPECT_WITHIN(4, 5, seen.stacks);
+	EXPECT_WITHIN(4, 5, seen.registers);
+	EXPECT_TRUE(in_known_loop(seen.last_register));
 }
 
 TEST(a_full_ring_accounts_for_every_overflow)

@@ -74,7 +74,6 @@
  * @avail_pmcs: the PMCs that a set can use now on the caller's CPUs: all but
  *	those of pinned perf events (the watchdog), of CPU contexts, of contexts
  *	on the calling thread, and those that the administrator keeps for perf
- * @max_sample_rate: overflow interrupts per second and CPU
  * @reserved: zero
  */
 struct pfm_info {
@@ -87,8 +86,7 @@ struct pfm_info {
 	__u32 nr_general;
 	__u32 nr_fixed;
 	__aligned_u64 avail_pmcs;
-	__u32 max_sample_rate;
-	__u32 reserved;
+	__aligned_u64 reserved;
 };
 
 /* pfm_create.flags */
@@ -215,6 +213,9 @@ struct pfm_pmd {
 	__aligned_u64 reg_random_mask;
 	__aligned_u64 reg_random_seed;
 };
+
+/* A reg_num for reading alone: its value is the set's pfm_setinfo.set_act_duration. */
+#define PFM_PMD_ACTIVE_TIME	0x7f00
 
 struct pfm_value {
 	__u16 reg_num;
