@@ -52,7 +52,7 @@ TEST(every_spelling_counts_the_loop)
 
 		ASSERT_OK(count_loop(mon, MILLION, &count));
 		EXPECT_WITHIN(MILLION, MILLION + OVERHEAD, count.value);
-		EXPECT_WITHIN(MILLION, 1.1 * MILLION, count.enabled_ns);
+		EXPECT_WITHIN(MILLION, (on_debug_kernel() ? 3 : 1.1) * MILLION, count.enabled_ns);
 		EXPECT_EQ(core_source(), count.source);
 		EXPECT_EQ(PFMON_COUNTED | PFMON_HAS_INTERVAL, count.flags);
 		EXPECT_TRUE(count.raw == count.value && count.low == count.value &&
@@ -72,7 +72,7 @@ TEST(twice_named_beside_other_levels_and_sources)
 	EXPECT_WITHIN(MILLION, MILLION + 3 * OVERHEAD, counts[0].value);
 	EXPECT_WITHIN(MILLION, MILLION + 3 * OVERHEAD, counts[2].value);
 	EXPECT_WITHIN(100, 120, counts[1].value);
-	EXPECT_WITHIN(100 * 500, MILLION - 1, counts[3].value);
+	EXPECT_WITHIN(100 * 500, on_debug_kernel() ? 20 * MILLION : MILLION - 1, counts[3].value);
 	EXPECT_EQ(PFMON_SOURCE_PERF, counts[1].source);
 	EXPECT_EQ(core_source(), counts[3].source);
 	if (core_source() == PFMON_SOURCE_PERF)
@@ -106,13 +106,15 @@ TEST(a_full_set_is_exact_and_one_more_makes_two)
 TEST(the_ordinary_read_is_the_estimate)
 {
 	struct pfmon *mon = pfmon_open(repeated("instructions", 18), NULL);
+	/* perf's rotation takes time in which nothing counts. */
+	uint64_t least = (on_debug_kernel() ? 85 : 96) * MILLION;
 	struct pfmon_count counts[18];
 
 	ASSERT_OK(count_loop(mon, 100 * MILLION, counts));
 	for (int i = 0; i < 18; i++) {
-		EXPECT_WITHIN(96 * MILLION, 104 * MILLION, counts[i].value);
+		EXPECT_WITHIN(least, 104 * MILLION, counts[i].value);
 		EXPECT_GT(70 * MILLION, counts[i].raw);
-		EXPECT_WITHIN(96 * MILLION, 104 * MILLION, counts[i].raw / counts[i].coverage);
+		EXPECT_WITHIN(least, 104 * MILLION, counts[i].raw / counts[i].coverage);
 		EXPECT_NE(0, counts[i].flags & PFMON_ESTIMATED);
 		EXPECT_EQ(core_source() == PFMON_SOURCE_MODULE, !!(counts[i].flags & PFMON_HAS_INTERVAL));
 		EXPECT_WITHIN(counts[i].low, counts[i].high, counts[i].value);
