@@ -21,7 +21,7 @@ TEST(past_two_to_the_32)
 		known_loop(STEP);
 		ASSERT_OK(pfmon_read_raw(mon, now));
 		for (int i = 0; i < 2; i++)
-			ASSERT_GE(OVERHEAD, now[i] - last[i] - STEP) TH_LOG("at %ju", (uintmax_t)last[i]);
+			ASSERT_GE(OVERHEAD, now[i] - last[i] - STEP) TH_LOG("at %ju", (uintmax_t)last[0]);
 		memcpy(last, now, sizeof(last));
 	}
 	pfmon_close(mon);
