@@ -33,6 +33,13 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
+/* Spares the shortest calls the procedure linkage table. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define PFMON_NO_PLT __attribute__((noplt))
+#else
+#define PFMON_NO_PLT
+#endif
+
 /* The cause and remedy of this thread's last failure, on one line. */
 const char *pfmon_error(void);
 
@@ -261,7 +268,7 @@ int pfmon_read(struct pfmon *mon, struct pfmon_count *counts, size_t n);
  * any other caller gets the same values by system call.  Async-signal-safe.
  * Returns 0, or 1 if the values fall short because some time went uncounted.
  */
-int pfmon_read_raw(struct pfmon *mon, uint64_t *values);
+PFMON_NO_PLT int pfmon_read_raw(struct pfmon *mon, uint64_t *values);
 
 struct pfmon_part {
 	int cpu;			/* -1 for a thread */
@@ -377,20 +384,13 @@ struct pfmon_sample_totals {
 
 int pfmon_sample_totals(struct pfmon *mon, size_t event, struct pfmon_sample_totals *totals);
 
-/* Spares a marker the procedure linkage table, a third of its cost when it does nothing. */
-#if defined(__GNUC__) && !defined(__clang__)
-#define PFMON_MARKER __attribute__((noplt))
-#else
-#define PFMON_MARKER
-#endif
-
 /*
  * Regions: markers that count under "pfmon --regions" and otherwise do
  * nothing.  They need no set-up, nest, and work in any thread, but not in a
  * signal handler.  pfmon reports their failures, so callers need not.
  */
-PFMON_MARKER int pfmon_region_begin(const char *name);
-PFMON_MARKER int pfmon_region_end(const char *name);
+PFMON_NO_PLT int pfmon_region_begin(const char *name);
+PFMON_NO_PLT int pfmon_region_end(const char *name);
 
 /* For the Fortran module: @name is the CFI_cdesc_t of a character variable. */
 int pfmon_fortran_region_begin(const void *name);

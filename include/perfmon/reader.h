@@ -77,9 +77,6 @@ static inline uint64_t pfm_reader_signed(uint32_t index, uint32_t shift)
 	return (uint64_t)((int64_t)(pfm_reader_counter(index) << shift) >> shift);
 }
 
-/* Keeps two pointers stepping by themselves, which is free here. */
-#define PFM_READER_STEP(a, b) __asm__("" : "+r"(a), "+r"(b))
-
 #elif defined(__x86_64__)
 
 /* Compilers before gcc 11 have no builtin for it here. */
@@ -104,8 +101,6 @@ static inline uint64_t pfm_reader_signed(uint32_t index, uint32_t shift __attrib
 	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
 	return low + ((uint64_t)(int16_t)high << 32);
 }
-
-#define PFM_READER_STEP(a, b) ((void)0)
 
 #else
 
@@ -148,7 +143,10 @@ bool pfm_reader_read(const struct pfm_reader *reader, uint64_t *values)
 
 			*value++ = pmd->offset + raw;
 			pmd = *next++;
-			PFM_READER_STEP(value, next);
+#ifdef __aarch64__
+			/* Keeps both pointers stepping by themselves, which is free here. */
+			__asm__("" : "+r"(value), "+r"(next));
+#endif
 		} while (pmd);
 	} while (__builtin_expect(view->seq != seq, 0));
 	return true;
