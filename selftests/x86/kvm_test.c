@@ -91,7 +91,8 @@ TEST_F(kmod, a_guest_is_left_out)
 	close(guest.vcpu);
 	close(guest.vm);
 	close(guest.kvm);
-	MUST(-system("modprobe -r kvm_amd")); /* NOLINT(cert-env33-c) */
+	if (!access("/sys/module/kvm_amd/initstate", F_OK))
+		MUST(-system("modprobe -r kvm_amd")); /* NOLINT(cert-env33-c) */
 	EXPECT_COUNT(count_loop(fd, cpu.loads), ROUNDS * LOOP_LOADS, CALL_OVERHEAD);
 }
 
