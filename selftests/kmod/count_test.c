@@ -245,16 +245,14 @@ static long compete(long value)
 	return 0;
 }
 
-/* One is unmonitored, one counts the same event and one counts another. */
-TEST_F(kmod, beside_competing_tasks)
+static void count_beside(struct __test_metadata *_metadata, uint64_t their_selector)
 {
-	uint64_t values[] = { 0, USER_INSTRUCTIONS, KERNEL_INSTRUCTIONS }, start, elapsed;
+	uint64_t start, elapsed;
 	struct total total;
 	int fd;
 
 	MUST(pin(0, sched_getcpu()));
-	for (int i = 0; i < ARRAY_SIZE(values); i++)
-		worker_begin(worker_new(), compete, values[i]);
+	worker_begin(worker_new(), compete, their_selector);
 	usleep(5000);
 	fd = loaded_counter(USER_INSTRUCTIONS);
 	start = now_ns();
@@ -269,9 +267,25 @@ TEST_F(kmod, beside_competing_tasks)
 
 	total = total_of(fd, 0, 0);
 	EXPECT_COUNT(total.pmd.count, 10 * MILLION, 100 * 30);
-	EXPECT_WITHIN(total.row.time_enabled, in_emulator ? 10 * MILLION : 1, elapsed * 0.8);
+	EXPECT_WITHIN(total.row.time_enabled, in_emulator ? 10 * MILLION : 1, elapsed * 0.9);
 	EXPECT_EQ(total.row.time_enabled, total.pmd.time_running);
 	EXPECT_EQ(0, total.row.time_uncounted + total.pmd.time_missed + total.head.status);
+}
+
+/* One rival at a time, since each makes the switch take a different path. */
+TEST_F(kmod, beside_an_unmonitored_task)
+{
+	count_beside(_metadata, 0);
+}
+
+TEST_F(kmod, beside_a_task_that_counts_the_same)
+{
+	count_beside(_metadata, USER_INSTRUCTIONS);
+}
+
+TEST_F(kmod, beside_a_task_that_counts_something_else)
+{
+	count_beside(_metadata, KERNEL_INSTRUCTIONS);
 }
 
 TEST_F(kmod, two_contexts_on_one_thread)

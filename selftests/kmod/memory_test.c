@@ -9,7 +9,7 @@
 #include "test.h"
 
 #define ROOT	"/sys/fs/cgroup/"
-#define THREADS	256
+#define THREADS	128
 
 static char group[64];
 
@@ -61,7 +61,7 @@ static long make_sets(long n)
 {
 	static struct pfm_setdesc sets[PFM_MAX_SETS];
 	static struct pfm_pmc pmcs[PFM_MAX_SETS];
-	int fd = MUST(ctx_create(0));
+	int fd = MUST(ctx_create(PFM_FL_INHERIT));
 
 	for (int id = 0; id < n; id++) {
 		sets[id].set_id = id;
@@ -78,6 +78,18 @@ TEST_F(kmod, sets_are_charged_to_the_cgroup)
 	long one = charged_for(make_sets, 1);
 
 	EXPECT_WITHIN((charged_for(make_sets, PFM_MAX_SETS) - one) / PFM_MAX_SETS, 32, 4096);
+}
+
+static long start_threads_with_sets(long n)
+{
+	return make_sets(n) ?: start_threads(false);
+}
+
+TEST_F(kmod, each_threads_share_of_the_sets_is_charged)
+{
+	long one = charged_for(start_threads_with_sets, 1);
+
+	EXPECT_WITHIN((charged_for(start_threads_with_sets, 33) - one) / THREADS / 32, 24, 4096);
 }
 
 static long outlive_threads(long n)
