@@ -58,6 +58,7 @@ help:
 	@echo 'make install          install those (PREFIX, DESTDIR)'
 	@echo 'make modules          perfmon.ko for the running kernel (KDIR)'
 	@echo 'make modules_install  install perfmon.ko'
+	@echo 'make deb, make rpm    packages, with the module for DKMS'
 	@echo 'make bug-report       test and time perfmon.ko on this machine, as root'
 	@echo 'make demo             show pfmon at work in a guest'
 	@echo 'make check            the selftests, on the host and in guests (T, ON, V)'

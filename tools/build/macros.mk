@@ -17,7 +17,7 @@ library = $(eval $(call library_rules,$(B)/lib/lib$1,$2,$3,$(from4)))
 # $(call plugin,PATH,SOURCES,LIBS): $(B)/lib/PATH, for dlopen or LD_PRELOAD.
 plugin = $(call link,$(B)/lib/$1,$2,-shared $(from3) $(call runpath,.) $(call runpath,..)) \
 	$(call product,$(B)/lib/$1) \
-	$(call install,$(B)/lib/$1,$(patsubst %/,%,$(dir $(LIBDIR)/$1)))
+	$(call install,$(B)/lib/$1,$(patsubst %/,%,$(dir $(or $(PLUGINDIR),$(LIBDIR))/$1)))
 
 # $(call pkgconfig,TEMPLATE): NAME.pc.in, installed as NAME.pc with @PREFIX@,
 # @LIBDIR@, @INCLUDEDIR@ and @VERSION@ filled in.
@@ -69,7 +69,8 @@ from3 = $3$(if $4,$(comma)$(from4))
 from4 = $(subst $() $(comma),$(comma),$(strip $4 \
 	$(foreach n,5 6 7 8 9 10 11 12,$(if $($n),$(comma)$($n)))))
 
-runpath = -Xlinker -rpath -Xlinker '$$$$ORIGIN/$1'
+# Packages have the library on the loader's own path, and plugins in a PLUGINDIR.
+runpath = -Xlinker -rpath -Xlinker '$(or $(PLUGINDIR),$$$$ORIGIN/$1)'
 link = $(eval $(call link_rule,$1,$2,$3))
 
 use_harness = $(call cflags,$1,-isystem build/linux-tools -Iselftests \
