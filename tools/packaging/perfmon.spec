@@ -15,7 +15,7 @@ Requires:	libpfmon%{?_isa} = %{version}-%{release}
 # Opened when they are needed, so rpm cannot find them out.
 Requires:	capstone elfutils-libs libxml2 muParser
 
-%global layout PREFIX=%{_prefix} LIBDIR=%{_libdir} PLUGINDIR=%{_libdir}/pfmon CCACHE= V=1
+%global layout PREFIX=%{_prefix} LIBDIR=%{_libdir} PLUGINDIR=%{_libdir}/perfmon CCACHE= V=1
 
 %description
 perfmon gives each thread exact 64-bit hardware performance counters, which
@@ -54,7 +54,7 @@ kernel whose headers are installed.
 
 %install
 make %{layout} DESTDIR=%{buildroot} install install-dkms
-chmod 755 %{buildroot}%{_libdir}/*.so.* %{buildroot}%{_libdir}/pfmon/*.so
+chmod 755 %{buildroot}%{_libdir}/*.so.* %{buildroot}%{_libdir}/perfmon/*.so
 
 %post dkms
 dkms install perfmon/%{version} --rpm_safe_upgrade || :
@@ -66,7 +66,7 @@ dkms remove perfmon/%{version} --all --rpm_safe_upgrade || :
 %license COPYING
 %doc Documentation/*.md
 %{_bindir}/*
-%{_libdir}/pfmon
+%{_libdir}/perfmon
 %{_datadir}/bash-completion
 %{_datadir}/pfmon
 %{_mandir}/man1/*
