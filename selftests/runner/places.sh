@@ -46,7 +46,7 @@ guest_options()
 	vhe) options+=(--vhe) ;;
 	*) cpu=$place ;;
 	esac
-	[ "$kernel" != debug ] || options+=(--timeout 3600)
+	[ "$kernel" = debug ] && options+=(--timeout 3600) || options+=(--timeout 1800)
 	[ -z "$cpu" ] || options+=(--cpu "$cpu")
 	options+=(--cpus "$cpus")
 	environment=(SELFTEST_PLACE="$place" SELFTEST_KERNEL="$kernel")

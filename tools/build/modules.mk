@@ -34,8 +34,11 @@ modules: kernel-headers
 	+$(Q)$(call kbuild,$(B)/modules/kmod) modules
 	@echo "The module is $(B)/modules/kmod/perfmon.ko."
 
+# kbuild skips depmod where the headers come without a System.map, as Debian's do.
 modules_install: modules
 	+$(Q)$(call kbuild,$(B)/modules/kmod) modules_install
+	$(Q)PATH=$$PATH:/sbin depmod -b '$(or $(INSTALL_MOD_PATH),/)' \
+		$$(cut -s -d '"' -f 2 '$(KDIR)/include/generated/utsrelease.h')
 
 test-modules: $K/built
 
