@@ -16,8 +16,16 @@ check_share()
 	check_range "$1" $(($2 - slack)) $(($2 + slack)) "$(folded "${@:4}" run | share_of "$3")"
 }
 
-for kind in static pie fixed; do
-	pfmon "${sampling[@]}" -- "$here/program-$kind" "$rounds" 2>printed
+cp -P "$here"/program-* "$here/libwork.so" .
+kinds=(static pie fixed)
+if [ "$SELFTEST_PLACE" = host ]; then
+	# With lld, code's offset in the file is not its address.
+	gcc -O2 -fuse-ld=lld -o program-lld "$sources/program.c" "$sources/library.c"
+	kinds+=(lld)
+fi
+
+for kind in "${kinds[@]}"; do
+	pfmon "${sampling[@]}" -- "./program-$kind" "$rounds" 2>printed
 	check_equal "$kind: the program gets no signal" 0 $?
 	check_match "$kind: samples are counted" "^samples [1-9][0-9]+ lost $lost throttled 0\$" \
 		"$(cat printed)"

@@ -52,4 +52,18 @@ check_match 'kernel frames have names, under their caller in user space' \
 	'read;.*;vfs_read;' "$(hottest run)"
 check_equal 'and only their owner can read the addresses' 600 "$(stat -c %a run/*/*.profile)"
 
+if [ "$SELFTEST_PLACE" != host ]; then
+	as_user=(setpriv --reuid=tester --regid=1000 --clear-groups pfmon "${sampling[@]}")
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	"${as_user[@]}" --call-graph=dwarf --save=users -- "$here/callers-bare" plain "$rounds" 2>users.log
+	check_match "an ordinary user's stacks" "${whole}main;$tail" "$(hottest users)"
+
+	restriction=$(cat /proc/sys/kernel/kptr_restrict)
+	echo 1 >/proc/sys/kernel/perf_event_paranoid
+	echo 1 >/proc/sys/kernel/kptr_restrict
+	check_match 'hidden kernel symbols are said to be hidden' ' \[kernel\].*kallsyms hides addresses' \
+		"$("${as_user[@]}" -k -- head -c 100000 /dev/urandom 2>&1 >/dev/null)"
+	echo "$restriction" >/proc/sys/kernel/kptr_restrict
+fi
+
 finish
