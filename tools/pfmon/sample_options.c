@@ -173,6 +173,8 @@ void sample_settle(struct options *options)
 	/* With DWARF too: it has the kernel's frames, and goes on where the copy ends. */
 	if (sample_options.call_graph)
 		monitor->flags |= PFMON_CALL_CHAIN;
+	if (CAN_UNWIND && sample_options.call_graph == CALL_GRAPH_FP)
+		monitor->flags |= PFMON_FRAME_REGISTERS;
 	monitor->stack_bytes = CAN_UNWIND ? sample_options.stack_bytes : 0;
 	monitor->ring_bytes = ring_bytes();
 }
