@@ -149,8 +149,10 @@ static int measure_all(struct pfm_region_thread *thread)
 	char *page = aligned_alloc(SMALLEST_PAGE, SMALLEST_PAGE);
 	int result;
 
+	if (!page)
+		return pfm_fail_memory();
 	thread->calibrating = true;
-	result = page ? pfm_table_open(thread) : pfm_fail_memory();
+	result = pfm_table_open(thread);
 	for (int language = 0; !result && language < PFM_LANGUAGES; language++)
 		result = measure_language(thread, language, page);
 	pfm_table_close(thread);

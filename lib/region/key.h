@@ -85,8 +85,9 @@ static inline struct pfm_quad key_cut(const struct key_constants *constants, str
 	return key_and(key, (struct pfm_quad){ (pfm_pair)vcltq_u8(first, length),
 					       (pfm_pair)vcltq_u8(second, length) });
 #elif defined(__x86_64__)
-	uint64_t low = (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8((__m128i)key.low, (__m128i){}));
-	uint64_t high = (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8((__m128i)key.high, (__m128i){}));
+	__m128i zero = _mm_setzero_si128();
+	uint64_t low = (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8((__m128i)key.low, zero));
+	uint64_t high = (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8((__m128i)key.high, zero));
 	size_t length = (size_t)__builtin_ctzll(low | high << 16 | 1ULL << KEY_BYTES);
 
 	return key_and(key, key_load(constants->masks + KEY_BYTES - length));
@@ -102,6 +103,8 @@ static inline uint64_t key_difference(struct pfm_quad a, struct pfm_quad b)
 
 #if defined(__aarch64__)
 	return ((pfm_pair)vpmaxq_u32((uint32x4_t)bits, (uint32x4_t)bits))[0];
+#elif defined(__x86_64__)
+	return ((pfm_pair)_mm_packs_epi16((__m128i)bits, (__m128i)bits))[0];
 #else
 	return bits[0] | bits[1];
 #endif

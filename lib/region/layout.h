@@ -59,11 +59,11 @@ struct pfm_region {
 	struct pfm_quad key;		/* these four are the markers' own */
 	struct pfm_quad mask;		/* covers the name and its terminator */
 	struct pfm_region *next;
-	uint64_t hash __attribute__((aligned(8)));
+	uint64_t hash;
 	uint64_t begun, ended, unmatched;
 	uint32_t name_length;
 	uint32_t spoilt;		/* a call was not counted from end to end */
-	struct pfm_quad sums[];	/* inclusive, then exclusive; then the name */
+	struct pfm_quad sums[];		/* inclusive, then exclusive; then the name */
 };
 
 /*

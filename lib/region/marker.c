@@ -7,8 +7,7 @@
 #include "region.h"
 
 #define unlikely(condition)	__builtin_expect(!!(condition), 0)
-#define INLINE			static inline __attribute__((always_inline))
-#define APART			static __attribute__((noinline))
+#define noinline		__attribute__((__noinline__))
 
 /* A name, with SIZE_MAX for the length of one that has a terminator. */
 struct name {
@@ -16,18 +15,18 @@ struct name {
 	size_t length;
 };
 
-INLINE enum pfm_language language_of(struct name name)
+static __always_inline enum pfm_language language_of(struct name name)
 {
 	return name.length == SIZE_MAX ? PFM_C : PFM_FORTRAN;
 }
 
-INLINE bool read_in_place(struct pfm_region_thread *thread)
+static __always_inline bool read_in_place(struct pfm_region_thread *thread)
 {
 	return pfm_reader_read(&thread->mon->reader, (uint64_t *)pfm_value(thread, PFM_NOW, 1));
 }
 
-INLINE struct pfm_frame *push(struct pfm_region_thread *thread, struct pfm_region *region,
-			      size_t quads)
+static __always_inline struct pfm_frame *push(struct pfm_region_thread *thread,
+					      struct pfm_region *region, size_t quads)
 {
 	struct pfm_frame *frame = pfm_frame_step(thread->top, 1, quads);
 
@@ -37,7 +36,7 @@ INLINE struct pfm_frame *push(struct pfm_region_thread *thread, struct pfm_regio
 	return frame;
 }
 
-APART int open_by_call(struct pfm_region_thread *thread)
+static noinline int open_by_call(struct pfm_region_thread *thread)
 {
 	int status = pfm_region_read(thread);
 
@@ -48,7 +47,7 @@ APART int open_by_call(struct pfm_region_thread *thread)
 }
 
 /* One copy, so that all of a thread's begins cost their region the same. */
-APART int enter_usual(struct pfm_region *region, struct pfm_region_thread *thread)
+static noinline int enter_usual(struct pfm_region *region, struct pfm_region_thread *thread)
 {
 	struct pfm_frame *frame = push(thread, region, 1);
 
@@ -58,7 +57,8 @@ APART int enter_usual(struct pfm_region *region, struct pfm_region_thread *threa
 	return 0;
 }
 
-INLINE int enter(struct pfm_region_thread *thread, struct pfm_region *region, bool usual)
+static __always_inline int enter(struct pfm_region_thread *thread, struct pfm_region *region,
+				 bool usual)
 {
 	if (usual)
 		return enter_usual(region, thread);
@@ -66,7 +66,7 @@ INLINE int enter(struct pfm_region_thread *thread, struct pfm_region *region, bo
 	return open_by_call(thread);
 }
 
-APART int begin_by_detour(struct name name, struct pfm_region_thread *thread)
+static noinline int begin_by_detour(struct name name, struct pfm_region_thread *thread)
 {
 	struct pfm_region *region = pfm_detour_begin(thread, name.text, name.length,
 						     language_of(name));
@@ -74,8 +74,8 @@ APART int begin_by_detour(struct name name, struct pfm_region_thread *thread)
 	return region ? enter(thread, region, thread == pfm_usual_thread) : -1;
 }
 
-INLINE int begin(struct name name, struct pfm_region_thread *thread, enum pfm_language language,
-		 bool usual)
+static __always_inline int begin(struct name name, struct pfm_region_thread *thread,
+				 enum pfm_language language, bool usual)
 {
 	const struct key_constants *keys = &thread->keys;
 	struct pfm_quad text = key_peek(keys, name.text);
@@ -88,8 +88,8 @@ INLINE int begin(struct name name, struct pfm_region_thread *thread, enum pfm_la
 	return enter(thread, region, usual);
 }
 
-INLINE int leave(struct name name, struct pfm_region_thread *thread, enum pfm_language language,
-		 int status, size_t quads)
+static __always_inline int leave(struct name name, struct pfm_region_thread *thread,
+				 enum pfm_language language, int status, size_t quads)
 {
 	struct pfm_frame *frame = thread->top;
 	struct pfm_quad mask = language == PFM_C ? frame->region->mask :
@@ -102,14 +102,15 @@ INLINE int leave(struct name name, struct pfm_region_thread *thread, enum pfm_la
 	return 0;
 }
 
-APART int end_by_call(struct name name, struct pfm_region_thread *thread)
+static noinline int end_by_call(struct name name, struct pfm_region_thread *thread)
 {
 	int status = pfm_region_read(thread);
 
 	return leave(name, thread, language_of(name), status, thread->quads);
 }
 
-INLINE int end(struct name name, struct pfm_region_thread *thread, enum pfm_language language)
+static __always_inline int end(struct name name, struct pfm_region_thread *thread,
+			       enum pfm_language language)
 {
 	if (unlikely(!read_in_place(thread)))
 		return end_by_call(name, thread);
@@ -117,14 +118,14 @@ INLINE int end(struct name name, struct pfm_region_thread *thread, enum pfm_lang
 }
 
 /* For a thread's first marker, and a thread with many events or none. */
-APART int begin_unusual(struct name name)
+static noinline int begin_unusual(struct name name)
 {
 	struct pfm_region_thread *thread = pfm_region_thread();
 
 	return thread ? begin(name, thread, language_of(name), thread == pfm_usual_thread) : 0;
 }
 
-APART int end_unusual(struct name name)
+static noinline int end_unusual(struct name name)
 {
 	struct pfm_region_thread *thread = pfm_region_thread();
 
@@ -149,7 +150,7 @@ int pfmon_region_end(const char *text)
 	return pfm_usual_thread ? end(name, pfm_usual_thread, PFM_C) : end_unusual(name);
 }
 
-INLINE struct name name_of(const struct pfm_fortran_string *string)
+static __always_inline struct name name_of(const struct pfm_fortran_string *string)
 {
 	return (struct name){ string->text, string->length };
 }

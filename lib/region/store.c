@@ -99,7 +99,7 @@ static void *map_chunk(size_t size, bool private)
 	return offset + size <= header->limit ? map_file(offset, size) : NULL;
 }
 
-static int add_chunk(struct pfm_region_thread *thread, size_t needed)
+static struct pfm_region_chunk *add_chunk(struct pfm_region_thread *thread, size_t needed)
 {
 	size_t size = thread->chunk ? MIN(2 * thread->chunk->size, LARGEST_CHUNK) : 0;
 	size_t page = (size_t)getpagesize();
@@ -107,34 +107,38 @@ static int add_chunk(struct pfm_region_thread *thread, size_t needed)
 
 	size = roundup(MAX(size, sizeof(*chunk) + needed), page);
 	chunk = map_chunk(size, thread->calibrating);
-	if (!chunk && errno == EFBIG)
-		return pfm_fail(EFBIG, "the regions need more than %llu KiB; use fewer names or threads",
-				(unsigned long long)header->limit >> 10);
-	if (!chunk)
-		return pfm_fail(errno, "there is no room for another region: %m");
+	if (!chunk) {
+		if (errno == EFBIG)
+			pfm_fail(EFBIG, "the regions need more than %llu KiB; use fewer names or threads",
+				 (unsigned long long)header->limit >> 10);
+		else
+			pfm_fail(errno, "there is no room for another region: %m");
+		return NULL;
+	}
 	*chunk = (struct pfm_region_chunk){
 		.size = (uint32_t)size, .used = sizeof(*chunk), .pid = getpid(), .tid = gettid(),
 		.multiplexed = thread->multiplexed, .previous = thread->chunk,
 	};
 	thread->chunk = chunk;
-	return 0;
+	return chunk;
 }
 
 struct pfm_region *pfm_store_add(struct pfm_region_thread *thread, const char *name,
 				 size_t length)
 {
 	size_t size = pfm_region_size(thread->quads, length);
+	struct pfm_region_chunk *chunk = thread->chunk;
 	struct pfm_region *region;
 
-	if ((!thread->chunk || thread->chunk->size - thread->chunk->used < size) &&
-	    add_chunk(thread, size))
+	if (!chunk || chunk->size - chunk->used < size)
+		chunk = add_chunk(thread, size);
+	if (!chunk)
 		return NULL;
-	region = (struct pfm_region *)((char *)thread->chunk + thread->chunk->used);
+	region = (struct pfm_region *)((char *)chunk + chunk->used);
 	region->name_length = (uint32_t)length;
 	memcpy(pfm_region_name(region, thread->quads), name, length);
 	/* pfmon may read at any time, since it does not wait for a daemon. */
-	__atomic_store_n(&thread->chunk->used, thread->chunk->used + (uint32_t)size,
-			 __ATOMIC_RELEASE);
+	__atomic_store_n(&chunk->used, chunk->used + (uint32_t)size, __ATOMIC_RELEASE);
 	return region;
 }
 

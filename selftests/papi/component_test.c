@@ -11,7 +11,7 @@
 #include <kselftest_harness.h>
 
 #include "common.h"
-#include "kmod/machine.h"
+#include "regions/hogs.h"
 
 #define LOOP	1000000
 /* What PAPI and the test run between a start and a read. */
@@ -65,6 +65,21 @@ TEST(the_module_counts_presets_and_native_events)
 			EXPECT_ABOUT(round * LOOP, values[i], 2 * SLACK);
 		EXPECT_EQ(0, values[3]);
 	}
+}
+
+TEST(every_preset_on_offer_can_be_added)
+{
+	int set = empty_set(), code = PAPI_PRESET_MASK, offered = 0;
+
+	OK(PAPI_enum_event(&code, PAPI_ENUM_FIRST));
+	do {
+		if (PAPI_query_event(code) != PAPI_OK)
+			continue;
+		offered++;
+		EXPECT_NE(PAPI_ENOEVNT, PAPI_add_event(set, code));
+		OK(PAPI_cleanup_eventset(set));
+	} while (PAPI_enum_event(&code, PAPI_ENUM_EVENTS) == PAPI_OK);
+	EXPECT_GE(offered, 2);
 }
 
 TEST(read_reset_and_accumulate)
@@ -149,6 +164,22 @@ TEST(a_full_set_refuses_more_and_stopped_sets_hold_no_counters)
 		count_loop(sets[i % 3], LOOP, values);
 		EXPECT_ABOUT(LOOP, values[fitted - 1], SLACK);
 	}
+}
+
+TEST(counters_lost_to_perf_give_an_error_and_no_short_count)
+{
+	long long values[2];
+	int hogs[HOGS], set;
+
+	hogs_open(hogs);
+	set = set_of(PAPI_TOT_INS, 0);
+	OK(add_spelling(set, 2));
+	OK(PAPI_start(set));
+	hogs_feed(hogs);
+	EXPECT_EQ(PAPI_ECLOST, PAPI_read(set, values));
+	EXPECT_EQ(PAPI_ECLOST, PAPI_stop(set, values));
+	count_loop(set, LOOP, values);
+	EXPECT_ABOUT(LOOP, values[1], SLACK);
 }
 
 static void *count_in_thread(void *value)

@@ -35,6 +35,13 @@ for allowed in 0 1; do
 	measure -e instructions -- ./loops team
 	check_equal "$how: OpenMP threads that came first, and share a CPU" '5 10 15 20' \
 		"$(inclusive work | sort -n | sed -n 's/0000[01].$//p' | xargs)"
+
+	measure -e instructions,instructions -- ./loops evict
+	check_match "$how: a region that lost its counters to perf is not counted" \
+		'^1 <not counted> <not counted>$' "$(rows during | uniq)"
+	check_match "$how: and the reason is given" 'counting was interrupted' "$csv"
+	check_match "$how: those before and after it are" '^1000[01]. 1000[01].$' \
+		"$({ inclusive before; inclusive after; } | sed -n '2p;4p' | xargs)"
 done
 
 twelve=$(printf 'instructions,%.0s' {1..11})instructions

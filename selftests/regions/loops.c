@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Marked programs that run known numbers of instructions: loops SCENE */
-#include <linux/perf_event.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <pfmon.h>
 
-#include "kmod/known.h"
+#include "hogs.h"
 
 #define REGION(name, instructions) \
 	(pfmon_region_begin(name), known_loop(instructions), pfmon_region_end(name))
@@ -89,6 +86,18 @@ static void migrate(void)
 	}
 }
 
+static void evict(void)
+{
+	int hogs[HOGS];
+
+	hogs_open(hogs);
+	REGION("before", 100000);
+	pfmon_region_begin("during");
+	hogs_feed(hogs);
+	pfmon_region_end("during");
+	REGION("after", 100000);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -96,7 +105,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} scenes[] = {
 		{ "nest", nest }, { "detours", detours }, { "sizes", sizes }, { "team", team },
-		{ "migrate", migrate },
+		{ "migrate", migrate }, { "evict", evict },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {

@@ -37,5 +37,5 @@ user_reads()
 		switch_was=$(<$switch)
 		trap 'echo "$switch_was" >$switch' EXIT
 	fi
-	echo "$1" >$switch
+	echo "$1" >"$switch"
 }

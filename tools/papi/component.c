@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "component.h"
 
@@ -117,6 +118,21 @@ static int describe_core(const struct pfmon_pmu *pmu, void *data)
 	return 1;
 }
 
+/* Programs ask whether a preset exists before they use it, and perf would count 0 for these. */
+static void withdraw_absent_presets(PAPI_component_info_t *info)
+{
+	for (int i = 0; i < PAPI_MAX_PRESET_EVENTS; i++) {
+		hwi_presets_t *preset = &_papi_hwi_presets[i];
+		bool absent = false;
+
+		for (unsigned int k = 0; k < preset->count && !absent; k++)
+			absent = papi_event_is_absent((int)preset->code[k]);
+		info->num_preset_events -= absent;
+		while (absent && preset->count)
+			free(preset->name[--preset->count]);
+	}
+}
+
 static int start_up(int index)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -132,6 +148,8 @@ static int start_up(int index)
 		return disable(info, PAPI_ESYS, pfmon_error());
 	if (error && !info->disabled)
 		return disable(info, error, "libpfm4 does not know this processor; upgrade it");
+	if (!info->disabled)
+		withdraw_absent_presets(info);
 	return info->disabled;
 }
 

@@ -70,6 +70,8 @@ int papi_set_open(struct event_set *set);
 void papi_set_close(struct event_set *set);
 /* Whether the events from @first on could be counted, each by itself. */
 int papi_set_check(const struct event_set *set, int first);
+/* Whether this processor is known to lack the native event. */
+bool papi_event_is_absent(int code);
 
 /* options.c */
 

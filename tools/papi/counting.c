@@ -8,14 +8,14 @@
 
 #include "component.h"
 
-/* The time that went uncounted so far, or 0 if that cannot be told. */
+/* The time that went uncounted so far; if that cannot be told, a value that matches no other. */
 static uint64_t missed_time(const struct event_set *set)
 {
-	struct pfmon_count counts[set->count];
+	struct pfmon_count counts[MAX(set->count, 1)];
 	uint64_t missed_ns = 0;
 
 	if (pfmon_read(set->mon, counts, (size_t)set->count))
-		return 0;
+		return set->missed_ns + 1;
 	for (int i = 0; i < set->count; i++)
 		missed_ns += counts[i].enabled_ns - counts[i].running_ns;
 	return missed_ns;
@@ -153,15 +153,21 @@ int papi_set_read(void *context, void *state, long long **values, int flags)
 
 int papi_set_read_directly(void *state, long long *values)
 {
+	typedef uint64_t pair __attribute__((vector_size(16), aligned(8), may_alias));
 	const struct event_set *set = state;
-	const uint64_t *base = set->base;
-	uint64_t *value = (uint64_t *)values, *end = value + set->count;
+	size_t left;
 
-	if (!set->direct || pfmon_read_raw(set->mon, value))
+	if (!set->direct || pfmon_read_raw(set->mon, (uint64_t *)values))
 		return 0;
-	do
-		*value -= *base++;
-	while (++value < end);
+	left = (size_t)set->count * sizeof(*values);
+	if (left % sizeof(pair)) {
+		values[set->count - 1] -= (long long)set->base[set->count - 1];
+		left -= sizeof(*values);
+	}
+	while (left) {
+		left -= sizeof(pair);
+		*(pair *)((char *)values + left) -= *(const pair *)((const char *)set->base + left);
+	}
 	return 1;
 }
 

@@ -97,6 +97,20 @@ int papi_set_check(const struct event_set *set, int first)
 	return error;
 }
 
+bool papi_event_is_absent(int code)
+{
+	const struct event_set set = { .options.cpu = -1, .codes = { code } };
+	struct pfmon *mon;
+	bool absent;
+
+	if (!papi_native_event(code))
+		return false;
+	mon = monitor_of(&set, set.positions, set.codes, 1);
+	absent = pfmon_plan(mon) < 0 && errno == ENOENT;
+	pfmon_close(mon);
+	return absent;
+}
+
 static void merge_groups(int *groups, int count, int from, int to)
 {
 	for (int i = 0; i < count; i++)
