@@ -277,6 +277,10 @@ TEST_F_TIMEOUT(kmod, counting_resumes_after_suspend, 0)
 
 	if (!in_emulator)
 		SKIP(return, "only a guest is suspended");
+#ifdef __x86_64__
+	if (access("/sys/power/pm_test", F_OK))
+		SKIP(return, "nothing wakes QEMU's PC from suspend to idle");
+#endif
 	cpu = cpu_counter(1);
 	thread = self_counter();
 	work_on(1, 100);

@@ -5,10 +5,11 @@
 #include "support.h"
 
 bool in_emulator;
+static pid_t program;
 
 /* Shared, because the process that restores is not the one that changed. */
 static struct {
-	int count;
+	int count, kept;
 	struct {
 		char path[128], text[128];
 	} old[16];
@@ -24,11 +25,31 @@ long must(long result, const char *text, const char *file, int line)
 	_exit(1);
 }
 
+/* perf lowers the rate for good when interrupts are slow, as on a debug kernel. */
+static void fix_sample_rate(void)
+{
+	MUST(change_setting(SYSCTL("perf_cpu_time_max_percent"), "25"));
+	MUST(change_setting(SYSCTL("perf_event_max_sample_rate"), "100000"));
+	MUST(change_setting(SYSCTL("perf_cpu_time_max_percent"), "0"));
+	settings->kept = settings->count;
+}
+
+__attribute__((destructor)) static void finish_program(void)
+{
+	if (getpid() == program) {
+		settings->kept = 0;
+		restore_settings();
+	}
+}
+
 __attribute__((constructor)) static void prepare_program(void)
 {
 	settings = mmap(NULL, sizeof(*settings), PROT_READ | PROT_WRITE,
 			MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	program = getpid();
 	in_emulator = emulated();
+	if (in_emulator)
+		fix_sample_rate();
 #ifdef __aarch64__
 	if (in_emulator && !work_prepare())
 		MUST(!system("modprobe pmu_swinc") && work_prepare() ? 0 : -ENODEV);
@@ -59,7 +80,7 @@ int change_setting(const char *path, const char *text)
 
 void restore_settings(void)
 {
-	while (settings->count) {
+	while (settings->count > settings->kept) {
 		settings->count--;
 		write_text(settings->old[settings->count].path,
 			   settings->old[settings->count].text);
@@ -70,12 +91,6 @@ void prepare_machine(void)
 {
 	restore_settings();
 	let_leases_lapse();
-	if (!in_emulator)
-		return;
-	/* perf lowers the rate for good when interrupts are slow, as on a debug kernel. */
-	MUST(change_setting(SYSCTL("perf_cpu_time_max_percent"), "25"));
-	MUST(change_setting(SYSCTL("perf_event_max_sample_rate"), "100000"));
-	MUST(change_setting(SYSCTL("perf_cpu_time_max_percent"), "0"));
 }
 
 void set_cpu_online(int cpu, bool online)
