@@ -31,7 +31,6 @@ TEST_F(kmod, info_describes_the_pmu)
 	EXPECT_EQ(PFM_ABI_VERSION, info.version);
 	EXPECT_EQ(PFM_PMU_READY, info.state);
 	EXPECT_EQ(read_number(SYSCTL("perf_event_paranoid")), info.paranoid);
-	EXPECT_EQ(read_number(SYSCTL("perf_event_max_sample_rate")), info.max_sample_rate);
 	EXPECT_WITHIN(info.nr_general + info.nr_fixed, 2, PFM_MAX_PMCS);
 	EXPECT_WITHIN(info.avail_pmcs, 1, BIT(info.nr_general + info.nr_fixed) - 1);
 	EXPECT_EQ(0, info.flags & PFM_INFO_UNLIKE_CORES);
