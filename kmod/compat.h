@@ -79,6 +79,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define PFM_FORK_PROBE_ARGS	struct task_struct *child, unsigned long clone_flags
 #endif
 
+#if __has_include("asm/cpuid/api.h")
+#include <asm/cpuid/api.h>
+#endif
+
 #ifdef CONFIG_ARM64
 #include <linux/perf/arm_pmu.h>
 #ifdef PFM_HAVE_ARM_PMUV3_H
