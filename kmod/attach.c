@@ -119,12 +119,13 @@ static int attach_pass(struct pfm_context *ctx, struct task_struct *member, bool
 
 	for (i = 0; i < count; i++) {
 		if (!list[i].covered && !err) {
-			if (READ_ONCE(list[i].task->flags) & PF_EXITING) {
-				*doubt = true;
-			} else {
-				err = attach_one(ctx, list[i].task, false);
-				attached++;
-			}
+			/* Threads can differ in their credentials. */
+			err = READ_ONCE(list[i].task->flags) & PF_EXITING ? -ESRCH :
+			      pfm_may_observe(ctx, list[i].task) ?:
+			      attach_one(ctx, list[i].task, false);
+			attached += !err;
+			*doubt |= err == -ESRCH;
+			err = err == -ESRCH ? 0 : err;
 		}
 		put_task_struct(list[i].task);
 	}

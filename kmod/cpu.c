@@ -41,6 +41,7 @@ void pfm_cpu_granted(void *arg)
 		cpu->slots[slot].event = grant->events[slot];
 		cpu->epochs[slot] = grant->epochs[slot];
 	}
+	cpu->soiled |= grant->slots & ~cpu->granted;
 	cpu->granted = grant->slots;
 	cpu->gap = grant->gap;
 	cpu->stamp = 0;

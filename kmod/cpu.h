@@ -40,6 +40,7 @@ struct pfm_cpu {
 	const void *heir;
 	u64 heir_time;
 
+	u32 soiled;			/* slots that have counted since they were wiped */
 	u32 granted;			/* slots */
 	u64 epochs[PFM_MAX_SLOTS];
 	u32 gap;			/* PFM_GAP_*, should they be too few */

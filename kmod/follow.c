@@ -9,6 +9,8 @@
 #include <linux/slab.h>
 
 #include "follow.h"
+#include "pmu/user.h"
+#include "scrub.h"
 #include "thread.h"
 
 /* The current thread's link after @link, or its first. */
@@ -116,7 +118,11 @@ static struct hook {
 	{ "sched_process_exit", on_exit },
 	{ "sched_process_exec", on_exec },
 	{ "task_newtask", on_fork },
+	{ "sched_switch", pfm_scrub_on_switch },
 };
+
+/* The last one costs every switch, and is left out where user mode cannot read counters. */
+static unsigned int nr_installed;
 
 static void remove_first(unsigned int count)
 {
@@ -130,8 +136,9 @@ static int install_hooks(void)
 	unsigned int i;
 	int err;
 
+	nr_installed = ARRAY_SIZE(hooks) - !pmu_user_allowed();
 	preempt_notifier_inc();
-	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
+	for (i = 0; i < nr_installed; i++) {
 		err = tracepoint_probe_register(hooks[i].tracepoint, hooks[i].probe, NULL);
 		if (err) {
 			remove_first(i);
@@ -143,7 +150,7 @@ static int install_hooks(void)
 
 static void remove_hooks(void)
 {
-	remove_first(ARRAY_SIZE(hooks));
+	remove_first(nr_installed);
 }
 
 /* A link can outlive its context: it goes when its task next runs or is found asleep. */

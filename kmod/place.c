@@ -196,13 +196,11 @@ bool pfm_place(struct pfm_cpu *cpu, const struct pfm_set *set)
 
 	if (unlikely(!choose_in_order(cpu, set, pmcs)) && !choose_by_matching(cpu, set, pmcs))
 		return false;
+	cpu->soiled |= cpu->stamp_slots;
 	for (slot = cpu->stamp_chain; slot; slot = slot->next) {
 		bits = set->regs[slot->pmd].selector.bits;
-		if (!pmu_selected(slot->event, bits) && unlikely(!pmu_select(slot->event, bits))) {
-			if (in_nmi())
-				irq_work_queue(&cpu->refresh);
+		if (!pmu_selected(slot->event, bits) && unlikely(!pmu_select(slot->event, bits)))
 			return false;
-		}
 		if (!pfm_snapshot(slot))
 			return false;
 	}

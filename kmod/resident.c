@@ -31,7 +31,8 @@ static void arrive(void *arg)
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 	struct pfm_target *target = arg;
 
-	pfm_target_own(cpu, target);
+	while (!pfm_target_own(cpu, target))
+		cpu_relax();
 	pfm_resident_fold_parked(target);
 	target->parked = false;
 	pfm_target_resume(cpu, target);

@@ -54,12 +54,16 @@ int pfm_sampling_configure(struct pfm_sampling *sampling, const struct pfm_creat
 	return 0;
 }
 
-/* NULL in a kernel thread, and during an exec, whose new program may be set-uid. */
-struct pt_regs *pfm_sample_user_regs(void)
+/*
+ * NULL in a kernel thread. Also during an exec, whose new program may be set-uid,
+ * and after one that failed too late to go back, of which no tracepoint tells.
+ */
+struct pt_regs *pfm_sample_user_regs(const struct pfm_target *target)
 {
 	struct pt_regs *regs = task_pt_regs(current);
 
-	if (current->flags & (PF_KTHREAD | PF_IO_WORKER) || !current->mm || current->in_execve)
+	if (current->flags & (PF_KTHREAD | PF_IO_WORKER) || !current->mm || current->in_execve ||
+	    (target->link && target->exec_id != current->self_exec_id))
 		return NULL;
 	/* An NMI can come before the kernel's entry code has saved them. */
 	return user_mode(regs) && instruction_pointer(regs) < TASK_SIZE_MAX ? regs : NULL;
@@ -167,10 +171,11 @@ static __always_inline void put_user_stack(struct pfm_record *record, struct pt_
 	pfm_record_put(record, done);
 }
 
-static noinline u64 put_stack_fields(struct pfm_record record, const struct pfm_sampling *sampling,
+static noinline u64 put_stack_fields(struct pfm_record record, const struct pfm_target *target,
 				     struct pt_regs *regs)
 {
-	struct pt_regs *user = user_mode(regs) ? regs : pfm_sample_user_regs();
+	const struct pfm_sampling *sampling = &target->ctx->sampling;
+	struct pt_regs *user = user_mode(regs) ? regs : pfm_sample_user_regs(target);
 
 	if (sampling->type & PERF_SAMPLE_CALLCHAIN)
 		put_chain(&record, regs, user, sampling->max_frames);
@@ -224,7 +229,7 @@ bool pfm_sample_record(struct pfm_cpu *cpu, struct pfm_target *target, unsigned 
 		*count = n;
 	}
 	if (type & STACK_FIELDS)
-		record.at = put_stack_fields(record, &ctx->sampling, regs);
+		record.at = put_stack_fields(record, target, regs);
 	pfm_record_end(&record, ctx, PERF_RECORD_SAMPLE,
 		       user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
 	return true;

@@ -6,7 +6,7 @@
 
 #include "context.h"
 
-struct pt_regs *pfm_sample_user_regs(void);
+struct pt_regs *pfm_sample_user_regs(const struct pfm_target *target);
 void pfm_sample_current_ids(struct pfm_context *ctx, u32 *pid, u32 *tid);
 
 /*
@@ -21,7 +21,7 @@ static __always_inline struct pt_regs *pfm_sample_regs(const struct pfm_target *
 		return regs;
 	if (!(levels & PFM_LEVEL_USER) || (!regs && !target->link))
 		return NULL;
-	return pfm_sample_user_regs();
+	return pfm_sample_user_regs(target);
 }
 
 static __always_inline void pfm_sample_ids(const struct pfm_target *target, u32 *pid, u32 *tid)

@@ -103,6 +103,9 @@ void pfm_target_place(struct pfm_cpu *cpu, struct pfm_target *target)
 	target->since = pmu_clock();
 	if (target->link && !target->held_back && !pfm_lease_refused())
 		target->held_back = pfm_thread_hold(target->link);
+	/* The return from an NMI runs no task work, and placing may work outside one. */
+	if (in_nmi())
+		irq_work_queue(&cpu->refresh);
 }
 
 /* Put a paused target on the counters, unless it has a reason not to count. */

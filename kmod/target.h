@@ -82,6 +82,7 @@ struct pfm_target {
 	u32 pid;
 	u32 tid;
 	struct task_struct *task;	/* valid while @link is */
+	u64 exec_id;			/* of the last program that it was cleared to watch */
 	char comm[TASK_COMM_LEN];
 
 	/* While it is masked. */
@@ -106,13 +107,14 @@ static __always_inline u64 pfm_target_slice_due(const struct pfm_target *target)
 				target->slice_end - target->time : 0);
 }
 
-/* Take a target onto this CPU. A borrower has interrupts off, and is soon done. */
-static __always_inline void pfm_target_own(struct pfm_cpu *cpu, struct pfm_target *target)
+/* Take a target onto this CPU. Fails while it is borrowed, which is never for long. */
+static __always_inline bool pfm_target_own(struct pfm_cpu *cpu, struct pfm_target *target)
 {
-	while (unlikely(cmpxchg_acquire(&target->owner, PFM_OWNER_NONE, cpu->id) != PFM_OWNER_NONE))
-		cpu_relax();
+	if (unlikely(cmpxchg_acquire(&target->owner, PFM_OWNER_NONE, cpu->id) != PFM_OWNER_NONE))
+		return false;
 	target->next = cpu->targets;
 	cpu->targets = target;
+	return true;
 }
 
 static __always_inline void pfm_target_leave(struct pfm_cpu *cpu, struct pfm_target *target)

@@ -29,8 +29,12 @@ static __always_inline void switch_in(struct pfm_link *link)
 	bool inherits = cpu->heir == &link->notifier;
 
 	cpu->heir = NULL;
+	/* Look at the link again, since a target that has let go may be another thread's by now. */
+	while (likely(target) && !pfm_target_own(cpu, target)) {
+		cpu_relax();
+		target = READ_ONCE(link->target);
+	}
 	if (likely(target)) {
-		pfm_target_own(cpu, target);
 		/* A borrower may have cut it loose meanwhile; RCU has kept its memory. */
 		if (likely(READ_ONCE(target->link) == link))
 			pfm_resume(cpu, target, inherits);
@@ -100,6 +104,7 @@ void pfm_thread_identify(struct pfm_target *target)
 {
 	struct task_struct *task = target->task;
 
+	target->exec_id = READ_ONCE(task->self_exec_id);
 	target->tid = task_pid_nr_ns(task, target->ctx->pid_ns);
 	target->pid = task->pid == task->tgid ? target->tid :
 						task_tgid_nr_ns(task, target->ctx->pid_ns);

@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "pmu/user.h"
+#include "scrub.h"
 #include "switch.h"
 #include "view.h"
 
@@ -92,25 +93,13 @@ static void restart_counters(struct pfm_target *target)
  */
 void pfm_view_open(struct pfm_cpu *cpu, struct pfm_target *target)
 {
-	struct perf_event *event;
 	struct pfm_target *other;
-	unsigned int slot;
 
-	if (!READ_ONCE(allowed))
-		return;
 	for (other = cpu->targets; other; other = other->next)
 		if (other->activity == PFM_COUNTING)
 			restart_counters(other);
-	pfm_for_each_bit(slot, cpu->granted & ~cpu->taken) {
-		event = cpu->slots[slot].event;
-		if (!pfm_slot_placed(event))
-			continue;
-		if (!pmu_silence(event))
-			return;
-		pfm_slot_arm(event, PFM_MAX_PERIOD);
-		if (cpu->stamp_slots & BIT(slot))
-			cpu->stamp = 0;
-	}
+	if (!pfm_scrub(cpu))
+		return;
 	for (other = cpu->targets; other; other = other->next)
 		if (other->view && other->activity == PFM_COUNTING)
 			pfm_view_publish(cpu, other);

@@ -153,6 +153,13 @@ static inline bool pmu_silence(struct perf_event *event)
 int pmu_shortcut_install(perf_overflow_handler_t handler);
 void pmu_shortcut_remove(perf_overflow_handler_t handler);
 
+static __always_inline bool pmu_user_reads(struct task_struct *task)
+{
+	struct perf_event_context *ctx = pfm_task_perf_context(task);
+
+	return ctx && READ_ONCE(ctx->nr_user);
+}
+
 static inline void pmu_known_loop(unsigned long n)
 {
 	asm volatile("1: subs %0, %0, #1\nb.ne 1b\nisb" : "+r" (n) : : "cc");

@@ -31,16 +31,9 @@ bool pmu_user_allowed(void)
 }
 
 /* If the thread reads perf events of its own, the driver lets it in, whatever we do. */
-static bool perf_lets_in(void)
-{
-	struct perf_event_context *ctx = pfm_task_perf_context(current);
-
-	return ctx && READ_ONCE(ctx->nr_user);
-}
-
 static void on_irq_exit(void *unused, int irq, struct irqaction *action, int ret)
 {
-	if (!read_sysreg(pmuserenr_el0) || perf_lets_in())
+	if (!read_sysreg(pmuserenr_el0) || pmu_user_reads(current))
 		watcher->disturbed();
 }
 
@@ -105,6 +98,9 @@ bool pmu_user_open(void)
 	struct pmu_hw_events *placed = this_cpu_ptr(pmu->hw_events);
 	unsigned long unused = pfm_arm_idx_mask(pmu) & ~placed->used_mask[0];
 
+	/* A set without counters runs on any kind of core. */
+	if (!cpumask_test_cpu(smp_processor_id(), &pmu->supported_cpus))
+		return false;
 	/* While a vCPU runs, the register is KVM's. */
 	if (current->flags & PF_VCPU)
 		return true;
@@ -116,7 +112,7 @@ bool pmu_user_open(void)
 
 void pmu_user_close(void)
 {
-	if (!(current->flags & PF_VCPU) && !perf_lets_in())
+	if (!(current->flags & PF_VCPU) && !pmu_user_reads(current))
 		write_sysreg(0, pmuserenr_el0);
 }
 

@@ -74,6 +74,7 @@ u64 pmu_instructions(unsigned int levels);
  * pmu_known_loop(n)		execute 2n instructions
  * pmu_shortcut_install(handler)	optionally, a cheaper way to that overflow handler
  * pmu_shortcut_remove(handler)
+ * pmu_user_reads(task)		whether the driver lets it read counters from user mode
  * PMU_USER_REGS		the bits of sample_regs_user that are served
  * pmu_user_reg(regs, n)	one of them
  * pmu_user_return_address(saved)	without the signature that a stack may hold

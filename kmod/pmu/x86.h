@@ -72,6 +72,11 @@ static inline void pmu_shortcut_remove(perf_overflow_handler_t handler)
 {
 }
 
+static __always_inline bool pmu_user_reads(struct task_struct *task)
+{
+	return task->mm && atomic_read(&task->mm->context.perf_rdpmc_allowed);
+}
+
 static inline void pmu_known_loop(unsigned long n)
 {
 	/* rdpmc does not wait for earlier instructions by itself. */

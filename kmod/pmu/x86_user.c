@@ -4,11 +4,12 @@
  * perf event, but tells nobody when it moves or reloads a slot. So a live view
  * is published again on each return to user mode.
  */
+#include <linux/cpu.h>
 #include <linux/device.h>
-#include <linux/irq_work.h>
 #include <linux/kprobes.h>
 #include <linux/uaccess.h>
 #include <linux/user-return-notifier.h>
+#include <asm/irq_regs.h>
 #include <asm/tlbflush.h>
 #include <asm/trapnr.h>
 
@@ -20,7 +21,6 @@ struct sentry {
 	bool wanted;
 	bool posted;
 	struct user_return_notifier notifier;
-	struct irq_work later;
 };
 
 static DEFINE_PER_CPU(struct sentry, sentries);
@@ -57,36 +57,42 @@ bool pmu_user_allowed(void)
 	return allowed;
 }
 
-static void on_user_return(struct user_return_notifier *notifier)
+/* KVM edits the same list with interrupts on, so an interrupt of the kernel must not. */
+static bool may_edit_list(void)
 {
-	watcher->disturbed();
+	return in_task() || (in_hardirq() && !in_nmi() && user_mode(get_irq_regs()));
 }
 
-static void post_or_recall(struct irq_work *unused)
+/* Returns whether the sentry is posted. One that cannot be recalled now goes at its next call. */
+static bool want_sentry(bool wanted)
 {
 	struct sentry *sentry = this_cpu_ptr(&sentries);
 
-	if (READ_ONCE(sentry->wanted) == sentry->posted)
-		return;
-	sentry->posted = !sentry->posted;
-	if (sentry->posted)
+	sentry->wanted = wanted;
+	if (sentry->posted == wanted || !may_edit_list())
+		return sentry->posted;
+	sentry->posted = wanted;
+	if (wanted)
 		user_return_notifier_register(&sentry->notifier);
 	else
 		user_return_notifier_unregister(&sentry->notifier);
+	return wanted;
 }
 
-static __always_inline void want_sentry(bool wanted)
+static void on_user_return(struct user_return_notifier *notifier)
 {
-	struct sentry *sentry = this_cpu_ptr(&sentries);
-
-	if (sentry->wanted == wanted)
-		return;
-	WRITE_ONCE(sentry->wanted, wanted);
-	/* The NMI may have interrupted KVM's change to the same list. */
-	if (in_nmi())
-		irq_work_queue(&sentry->later);
+	if (this_cpu_read(sentries.wanted))
+		watcher->disturbed();
 	else
-		post_or_recall(NULL);
+		want_sentry(false);
+}
+
+static long recall_sentry(void *unused)
+{
+	local_irq_disable();
+	want_sentry(false);
+	local_irq_enable();
+	return 0;
 }
 
 static bool fixed_up(struct pt_regs *regs, int trapnr, unsigned long code, unsigned long address)
@@ -124,20 +130,30 @@ int pmu_user_watch(const struct pmu_user_watcher *new_watcher)
 	int cpu;
 
 	watcher = new_watcher;
-	for_each_possible_cpu(cpu) {
+	for_each_possible_cpu(cpu)
 		per_cpu(sentries, cpu).notifier.on_user_return = on_user_return;
-		per_cpu(sentries, cpu).later = IRQ_WORK_INIT_HARD(post_or_recall);
-	}
 	trap = (struct kprobe){ .symbol_name = "fixup_vdso_exception", .pre_handler = before_signal };
 	return register_kprobe(&trap) ? -EOPNOTSUPP : 0;
 }
 
 void pmu_user_unwatch(void)
 {
+	struct sentry *sentry;
 	int cpu;
 
-	for_each_possible_cpu(cpu)
-		irq_work_sync(&per_cpu(sentries, cpu).later);
+	cpus_read_lock();
+	for_each_possible_cpu(cpu) {
+		sentry = per_cpu_ptr(&sentries, cpu);
+		if (!READ_ONCE(sentry->posted))
+			continue;
+		if (cpu_online(cpu)) {
+			work_on_cpu(cpu, recall_sentry, NULL);
+		} else {
+			hlist_del(&sentry->notifier.link);
+			sentry->posted = false;
+		}
+	}
+	cpus_read_unlock();
 	unregister_kprobe(&trap);
 }
 
@@ -155,8 +171,7 @@ void pmu_user_unmap(struct mm_struct *mm)
 /* The driver has cleared the counters that nobody uses, when it set CR4.PCE. */
 bool pmu_user_open(void)
 {
-	want_sentry(true);
-	return cr4_read_shadow() & X86_CR4_PCE;
+	return want_sentry(true) && cr4_read_shadow() & X86_CR4_PCE;
 }
 
 void pmu_user_close(void)

@@ -135,7 +135,9 @@ TEST_F(kmod, a_sleeping_reader_is_woken_every_time)
 		ASSERT_GT(poll(waits, 2, 5000), 0);
 		samples += ring_drain(ring);
 	}
-	EXPECT_EQ(200, samples);
+	/* The last interrupt may come after the worker's answer. */
+	ASSERT_EQ(0, ctx_stop(fd));
+	EXPECT_EQ(200, samples + ring_drain(ring));
 }
 
 TEST_F(kmod, the_watermark_raises_the_signal)

@@ -6,6 +6,7 @@
  * Runs on: x86_64:amd x86_64:amd-v2 x86_64:intel x86_64:intel-legacy
  */
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <x86intrin.h>
 
 #include "kmod/test.h"
@@ -113,6 +114,45 @@ TEST_F(kmod, forbidding_rdpmc_does_not_kill_a_reader)
 	EXPECT_EQ(0, device_info().flags & PFM_INFO_USER_READS);
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, PAGE, PROT_READ, MAP_SHARED, MUST(ctx_create(0)),
 				   PFM_VIEW_OFFSET));
+}
+
+/* A mapping alone lets a process in, and the counters run on after their thread has left. */
+TEST_F(kmod, a_reader_sees_nothing_of_another_process)
+{
+	const uint64_t secret = 4000000;
+	uint64_t before[PFM_MAX_PMCS], moved;
+	int ask[2], done[2];
+	char byte = 0;
+
+	MUST(change_setting(SYSCTL("nmi_watchdog"), "0"));
+	MUST(pipe(ask) || pipe(done) ? -errno : 0);
+	if (!fork()) {
+		int fd = counter(0, selector(cpu.instructions, USER));
+
+		MUST(ctx_write_pmc(fd, 0, 1, selector(cpu.branches, USER)));
+		MUST(ctx_load(fd, 0, PFM_LOAD_START));
+		close(ask[1]);
+		while (write(done[1], &byte, 1) == 1 && read(ask[0], &byte, 1) == 1)
+			run_loop(secret);
+		_exit(0);
+	}
+	view = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, counter(0, selector(cpu.branches, USER)),
+		    PFM_VIEW_OFFSET);
+	ASSERT_NE(MAP_FAILED, (void *)view);
+	ASSERT_EQ(1, read(done[0], &byte, 1));
+
+	for (int round = 0; round < 2; round++) {
+		for (int i = 0; i < cpu.general; i++)
+			before[i] = __rdpmc(i);
+		ASSERT_EQ(1, write(ask[1], &byte, 1));
+		ASSERT_EQ(1, read(done[0], &byte, 1));
+	}
+	for (int i = 0; i < cpu.general; i++) {
+		moved = __rdpmc(i) - before[i];
+		EXPECT_EQ(0, moved);
+	}
+	close(ask[1]);
+	wait(NULL);
 }
 
 TEST_SIGNAL(unmapping_the_view_shuts_the_process_out, SIGSEGV)
