@@ -5,6 +5,7 @@
 
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/sched/coredump.h>
 
 #if !defined(CONFIG_X86_64) && !(defined(CONFIG_ARM64) && defined(CONFIG_ARM_PMU))
 #error "perfmon drives the PMUs of x86-64, and of arm64 with CONFIG_ARM_PMU"
@@ -18,8 +19,8 @@
 #ifndef CONFIG_TRACEPOINTS
 #error "perfmon needs CONFIG_TRACEPOINTS to see fork, exec and exit"
 #endif
-#ifndef CONFIG_PROC_SYSCTL
-#error "perfmon needs CONFIG_PROC_SYSCTL to read perf_event_paranoid"
+#if !defined(CONFIG_PROC_FS) || !defined(CONFIG_SYSCTL)
+#error "perfmon needs CONFIG_PROC_FS and CONFIG_SYSCTL to read perf_event_paranoid"
 #endif
 #if defined(CONFIG_X86_64) && !defined(CONFIG_USER_RETURN_NOTIFIER)
 #error "perfmon needs CONFIG_USER_RETURN_NOTIFIER (CONFIG_KVM selects it) for reads by rdpmc"
@@ -59,6 +60,16 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
+#endif
+
+/* Whether ptrace would let a task's own user in, and who else may let it. Under RCU and task_lock. */
+#ifdef PFM_HAVE_EXEC_STATE
+#include <linux/sched/exec_state.h>
+#define pfm_task_dumpable(task)	(rcu_dereference((task)->exec_state)->dumpable == TASK_DUMPABLE_OWNER)
+#define pfm_task_exec_ns(task)	(rcu_dereference((task)->exec_state)->user_ns)
+#else
+#define pfm_task_dumpable(task)	(get_dumpable((task)->mm) == SUID_DUMP_USER)
+#define pfm_task_exec_ns(task)	((task)->mm->user_ns)
 #endif
 
 #ifdef PFM_HAVE_ONE_PERF_CONTEXT

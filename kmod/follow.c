@@ -5,7 +5,6 @@
  * A probe turns interrupts off, and so has the current thread's targets to itself.
  */
 #include <linux/binfmts.h>
-#include <linux/sched/coredump.h>
 #include <linux/slab.h>
 
 #include "follow.h"
@@ -70,9 +69,13 @@ static void follow_exec(struct pfm_link *link)
 	struct pfm_target *target = link->target;
 	struct pfm_context *ctx = target->ctx;
 	struct pfm_cpu *cpu;
+	bool dumpable;
 
+	rcu_read_lock();
+	dumpable = pfm_task_dumpable(current);
+	rcu_read_unlock();
 	/* perf's own test of whether the new program may be watched. */
-	if (get_dumpable(current->mm) != SUID_DUMP_USER && !ctx->follows_setuid) {
+	if (!dumpable && !ctx->follows_setuid) {
 		atomic_inc(&ctx->threads_dropped);
 		pfm_thread_drop(link);
 		return;

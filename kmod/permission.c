@@ -4,7 +4,6 @@
  * whoever opened the descriptor.
  */
 #include <linux/cred.h>
-#include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
 #include <linux/user_namespace.h>
 
@@ -87,8 +86,10 @@ static bool may_trace(struct task_struct *task)
 	put_cred(theirs);
 	smp_rmb(); /* commit_creds() lowers the dumpability before it changes the ids */
 	task_lock(task);
-	allowed = allowed && task->mm && (get_dumpable(task->mm) == SUID_DUMP_USER ||
-					  ns_capable_noaudit(task->mm->user_ns, CAP_SYS_PTRACE));
+	rcu_read_lock();
+	allowed = allowed && task->mm && (pfm_task_dumpable(task) ||
+					  ns_capable_noaudit(pfm_task_exec_ns(task), CAP_SYS_PTRACE));
+	rcu_read_unlock();
 	task_unlock(task);
 	return allowed;
 }

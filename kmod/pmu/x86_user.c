@@ -171,7 +171,7 @@ void pmu_user_unmap(struct mm_struct *mm)
 /* The driver has cleared the counters that nobody uses, when it set CR4.PCE. */
 bool pmu_user_open(void)
 {
-	return want_sentry(true) && cr4_read_shadow() & X86_CR4_PCE;
+	return want_sentry(true) && __read_cr4() & X86_CR4_PCE;
 }
 
 void pmu_user_close(void)
