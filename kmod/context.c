@@ -179,20 +179,27 @@ static void fold_into_rest(struct pfm_context *ctx, struct pfm_target *target)
 	ctx->rest.time += target->time;
 	ctx->rest.uncounted += target->uncounted;
 	list_del(&target->node);
-	/* Its thread may be about to find that it has been let go. */
-	kfree_rcu(target, rcu);
 }
 
-static void retire(struct pfm_context *ctx, struct pfm_target *target)
+/* Returns false if the target is kept, and otherwise leaves it to be freed. */
+static bool retire(struct pfm_context *ctx, struct pfm_target *target)
 {
 	size_t size = target_size(ctx);
 
 	lockdep_assert_held(&ctx->lock);
 	if (ctx->flags & PFM_FL_PER_THREAD && !target->duplicate &&
-	    ctx->kept_bytes + size <= MAX_KEPT_BYTES)
+	    ctx->kept_bytes + size <= MAX_KEPT_BYTES) {
 		ctx->kept_bytes += size;
-	else
-		fold_into_rest(ctx, target);
+		return false;
+	}
+	fold_into_rest(ctx, target);
+	return true;
+}
+
+/* Unless its thread let go of it, that may be about to find that it has been let go. */
+static void free_later(struct pfm_target *target)
+{
+	kfree_rcu(target, rcu);
 }
 
 /*
@@ -205,6 +212,7 @@ void pfm_context_fold_kept(struct pfm_context *ctx)
 
 	list_for_each_entry_safe(target, next, &ctx->others, node) {
 		fold_into_rest(ctx, target);
+		free_later(target);
 		cond_resched();
 	}
 	ctx->kept_bytes = 0;
@@ -226,11 +234,12 @@ void pfm_context_count_down(struct pfm_context *ctx)
 
 /*
  * The caller holds @target, paused and cut loose from its thread or CPU. This
- * lets go of it; with interrupts off, its memory lasts until the caller is done.
+ * lets go of it, and an owner must not touch it again.
  */
 void pfm_context_depart(struct pfm_cpu *cpu, struct pfm_target *target)
 {
 	struct pfm_context *ctx = target->ctx;
+	bool gone = false;
 
 	pfm_slices_cut(cpu, target);
 	target->idle = PFM_IDLE_STOPPED;
@@ -242,12 +251,16 @@ void pfm_context_depart(struct pfm_cpu *cpu, struct pfm_target *target)
 		if (ctx->walking)
 			list_add(&target->departed, &ctx->departed);
 		else
-			retire(ctx, target);
+			gone = retire(ctx, target);
 	}
 	pfm_context_count_down(ctx);
 	if (cpu)
 		pfm_target_leave(cpu, target);
 	spin_unlock(&ctx->lock);
+	if (gone && cpu)
+		kfree(target);
+	else if (gone)
+		free_later(target);
 }
 
 struct pfm_target *pfm_walk_begin(struct pfm_context *ctx)
@@ -269,7 +282,8 @@ static void walk_end(struct pfm_context *ctx)
 	while (!list_empty(&ctx->departed)) {
 		target = list_first_entry(&ctx->departed, struct pfm_target, departed);
 		list_del(&target->departed);
-		retire(ctx, target);
+		if (retire(ctx, target))
+			free_later(target);
 		spin_unlock_irq(&ctx->lock);
 		cond_resched();
 		spin_lock_irq(&ctx->lock);

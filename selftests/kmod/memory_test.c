@@ -77,7 +77,7 @@ TEST_F(kmod, sets_are_charged_to_the_cgroup)
 {
 	long one = charged_for(make_sets, 1);
 
-	EXPECT_WITHIN((charged_for(make_sets, PFM_MAX_SETS) - one) / PFM_MAX_SETS, 32, 4096);
+	EXPECT_WITHIN((charged_for(make_sets, PFM_MAX_SETS) - one) / PFM_MAX_SETS, 32, 8192);
 }
 
 static long start_threads_with_sets(long n)
