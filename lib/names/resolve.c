@@ -62,11 +62,17 @@ static void remember(const struct pfm_code *code, const char *name)
 	pthread_mutex_unlock(&memory_lock);
 }
 
+/* Sites' event lists use this native name on processors that have no such event. */
+static int lookup_cpu_cycles(struct pfm_code *code, const char *name)
+{
+	return strcasecmp(name, "CPU_CYCLES") != 0 ? 0 : pfm_generic_lookup(code, "cycles");
+}
+
 int pfm_name_lookup(struct pfm_code *code, const char *name)
 {
 	static int (* const lookups[])(struct pfm_code *code, const char *name) = {
 		pfm_generic_lookup, pfm_preset_lookup, pfm_sysfs_lookup, pfm_tracepoint_lookup,
-		pfm_native_lookup,
+		pfm_native_lookup, lookup_cpu_cycles,
 	};
 	int found = 0;
 

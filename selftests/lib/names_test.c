@@ -33,6 +33,14 @@ TEST(any_letter_case)
 	}
 }
 
+TEST(cpu_cycles_is_known_on_any_processor)
+{
+	const struct pfmon_event *event = only("CPU_CYCLES");
+
+	ASSERT_MONITOR(event);
+	EXPECT_TRUE(event->core);
+}
+
 TEST(raw_codes_and_levels)
 {
 	const struct {
