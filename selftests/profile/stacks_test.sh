@@ -35,7 +35,9 @@ check_match '-g: the caller that a frameless function hides is marked' \
 	"main;\\[cut\\];frameless;$tail" "$(stack_of fp frameless -g)"
 check_match '-g: code without frame pointers gets no false caller' \
 	"(\\[cut\\]|main);$tail" "$(stack_of bare plain -g)"
-check_match 'dwarf: a frame larger than the copy is marked' "\\[cut\\];(main;)?large_frame;$tail" \
+# On arm64 such a frame may hold a frame record even so, and that leads on.
+check_match 'dwarf: a frame larger than the copy is marked, or whole' \
+	"(\\[cut\\];(main;)?|${whole}main;)large_frame;$tail" \
 	"$(stack_of bare large --call-graph=dwarf)"
 check_match 'dwarf: frame pointers go on where the copy ends' "${whole}main;large_frame;$tail" \
 	"$(stack_of fp large --call-graph=dwarf)"

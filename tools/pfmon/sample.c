@@ -59,8 +59,11 @@ static struct pfmon_period period_for(const struct pfmon_event *event, size_t nu
 	period.long_period = usual_period(event);
 	period.short_period = period.long_period;
 	if (!given.random_given) {
-		/* All ones, and between an eighth and a quarter of the period. */
-		period.random_mask = UINT64_MAX >> __builtin_clzll(period.long_period) >> 3;
+		/*
+		 * All ones, and between a half and the whole of the period. With less,
+		 * samples creep through a loop of that length and share it out badly.
+		 */
+		period.random_mask = UINT64_MAX >> __builtin_clzll(period.long_period) >> 1;
 		if (getrandom(&seed, sizeof(seed), GRND_NONBLOCK) > 0)
 			period.random_seed = seed;
 	}
