@@ -31,7 +31,7 @@
 #endif
 
 #define PFM_POLICY_MAX_STATE	1024	/* bytes, for a thread and for each set */
-#define PFM_DEFAULT_SLICE_NS	140000
+#define PFM_DEFAULT_SLICE_NS	160000
 
 /**
  * struct pfm_schedule - one thread's or CPU's turns. A policy only reads this.

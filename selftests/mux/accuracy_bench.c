@@ -167,7 +167,7 @@ static void study(const struct program *program)
 	double predicted;
 	int nr_sets = 0;
 
-	/* The first run only fills the page cache. */
+	/* A program's first run may differ: Python's writes its bytecode. */
 	for (int i = 0; i < 2; i++)
 		run_ours(&truth, program->command, NR_SIGNALS, NULL, 0);
 	if (truth.counts[0].flags & PFMON_ESTIMATED)

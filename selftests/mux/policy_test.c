@@ -73,6 +73,12 @@ static double worst_error(const struct reading *reading)
 	return worst;
 }
 
+/* The debug kernel's ticks and calls take whole slices, in which the loop stands still. */
+static double allowing(double error)
+{
+	return strcmp(getenv("SELFTEST_KERNEL") ?: "", "debug") ? error : 5 * error;
+}
+
 static uint64_t total_runs(const struct reading *reading)
 {
 	uint64_t runs = 0;
@@ -100,7 +106,8 @@ TEST(a_bad_choice_is_refused_and_changes_nothing)
 	ASSERT_EQ(0, ctx_unload(fd));
 
 	reading = count_loop(fd, NR_SETS, 40 * SLICE_NS);
-	EXPECT_LE(abs((int)total_runs(&reading) - 42), 2);
+	EXPECT_LE(labs((long)(reading.row.time_enabled / total_runs(&reading)) - SLICE_NS),
+		  SLICE_NS / 10);
 }
 
 TEST(no_name_gives_the_timeouts_back)
@@ -123,7 +130,7 @@ TEST(every_policy_estimates_a_steady_loop)
 		int fd = context(0, NR_SETS, name, (struct pfm_policy_choice){ .seed = 1 });
 		struct reading reading = count_loop(fd, NR_SETS, 8000000);
 
-		EXPECT_LT(worst_error(&reading), 0.02) TH_LOG("%s", name);
+		EXPECT_LT(worst_error(&reading), allowing(0.02)) TH_LOG("%s", name);
 		close(fd);
 	}
 }
@@ -142,7 +149,7 @@ TEST(reading_takes_in_the_unfinished_slice_and_disturbs_nothing)
 				  reading.sets[set].time_running + reading.sets[set].sums.gap_time);
 	}
 	EXPECT_LE(total_runs(&reading), reading.row.time_enabled / SLICE_NS + 1);
-	EXPECT_LT(worst_error(&reading), 0.04);
+	EXPECT_LT(worst_error(&reading), allowing(0.04));
 }
 
 TEST(loads_shorter_than_a_slice_see_every_set_between_them)
@@ -152,7 +159,7 @@ TEST(loads_shorter_than_a_slice_see_every_set_between_them)
 
 	for (int i = 0; i < 60; i++)
 		reading = count_loop(fd, NR_SETS, 50000);
-	EXPECT_LT(worst_error(&reading), 0.05);
+	EXPECT_LT(worst_error(&reading), allowing(0.05));
 }
 
 TEST(sums_that_would_miss_earlier_counts_are_withheld)
@@ -187,7 +194,7 @@ TEST(threads_shorter_than_a_slice_see_every_set_between_them)
 		ASSERT_EQ(0, ctx_unload(fd));
 		reading = read_total(fd, NR_SETS);
 		EXPECT_GE(reading.sets[NR_SETS - 1].sums.edge_threads, 20);
-		EXPECT_LT(worst_error(&reading), 0.08);
+		EXPECT_LT(worst_error(&reading), allowing(0.08));
 		close(fd);
 	}
 }
@@ -303,7 +310,7 @@ TEST(absurd_answers_leave_the_machine_running)
 	fd = context(0, NR_SETS, "absurd", (struct pfm_policy_choice){});
 	reading = count_loop(fd, NR_SETS, 2000000);
 	EXPECT_LE(total_runs(&reading), reading.row.time_enabled / PFM_MIN_SLICE_NS * 11 / 10);
-	EXPECT_LT(worst_error(&reading), 0.05);
+	EXPECT_LT(worst_error(&reading), allowing(0.05));
 	close(fd);
 
 	fd = context(0, NR_SETS, "absurd", (struct pfm_policy_choice){ .params[0] = -1 });

@@ -103,10 +103,10 @@ static const struct {
 	{ "short", phased, 30 * MS },
 	{ "shorter", phased, 8 * MS },
 	{ "long", phased, 3000 * MS },
-	/* Ours, and then perf's 4 ms. A round of ours is five or six slices. */
+	/* Ours, and then perf's 4 ms. With four counters, a round of ours is six slices. */
 	{ "at-slice", periodic, PFM_DEFAULT_SLICE_NS },
 	{ "near-slice", periodic, PFM_DEFAULT_SLICE_NS * 21 / 20 },
-	{ "at-round", periodic, PFM_DEFAULT_SLICE_NS * 5 },
+	{ "at-round", periodic, PFM_DEFAULT_SLICE_NS * 6 },
 	{ "at-4ms", periodic, 4 * MS },
 	{ "at-24ms", periodic, 24 * MS },
 	{ "bursty", bursty, 2 * MS },

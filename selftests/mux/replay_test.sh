@@ -58,11 +58,11 @@ check_range 'five sets get a fifth of the time each' 19.9 20.2 \
 check_range 'the cost is the switches times their price' 2.03 2.05 \
 	"$(figure cost --policy=round-robin --slice=100us --switch-cost=2us phased)"
 
-# A set sees one fifth of the loop for ever: 8 stores in 16, where the mean is 2.75.
+# A set sees one sixth of the loop for ever: 8 stores in 16, where the mean is 2.75.
 check_range 'round robin locks onto a loop as long as its round' 100 191 \
-	"$(figure worst --policy=round-robin at-round)"
+	"$(figure worst --policy=round-robin --events=30 at-round)"
 for policy in shuffle jitter; do
-	check_range "$policy does not" 0 5 "$(figure error --policy=$policy at-round)"
+	check_range "$policy does not" 0 5 "$(figure error --policy=$policy --events=30 at-round)"
 done
 check_range 'threads too short to see every set are estimated' 0 3.5 \
 	"$(figure error --policy=shuffle threads)"

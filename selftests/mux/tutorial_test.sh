@@ -12,7 +12,7 @@ check_equal 'all of its steps are run here' 'step1 step2 step3 step4 step5' "$(e
 check 'recording' "$SRCDIR/tools/vm/run" --exact --put step1 --get run.trace -- sh -e step1
 check 'writing the policy' sh -e step2
 replayed=$(sh -e step3 2>&1)
-check_match 'replaying it' '^ *wary +trapezoid +5 +140us +[0-9]+\.[0-9]+%' "$replayed"
+check_match 'replaying it' '^ *wary +trapezoid +5 +[0-9]+us +[0-9]+\.[0-9]+%' "$replayed"
 check_equal 'the plot has each point' 8 "$(grep -c '<circle' wary.svg)"
 
 # The guest's kernel and module stand in for this machine's.

@@ -11,7 +11,7 @@
 #include "util.h"
 
 /* What a set switch costs in the guests; see Documentation/multiplexing.md. */
-#define SWITCH_NS	1900
+#define SWITCH_NS	2100
 #define MOST_RUNS	100000
 
 static const char help[] =
@@ -33,7 +33,7 @@ static const char help[] =
 	"  --events=N             replay this many, taking the traced ones over again\n"
 	"  --runs=N               replays of each combination, each with the next seed\n"
 	"  --seed=N               the first of those (default: 1)\n"
-	"  --switch-cost=TIME     of one set switch (default: 1.9us)\n"
+	"  --switch-cost=TIME     of one set switch (default: 2.1us)\n"
 	"  --per-event            a row for each traced event\n"
 	"  --format=FORMAT        table (default), csv or svg\n"
 	"  --dump                 print the trace's slices as CSV, and replay nothing\n"
