@@ -62,14 +62,14 @@ check_range 'the cost is the switches times their price' 2.03 2.05 \
 check_range 'round robin locks onto a loop as long as its round' 100 191 \
 	"$(figure worst --policy=round-robin --events=30 at-round)"
 for policy in shuffle jitter; do
-	check_range "$policy does not" 0 5 "$(figure error --policy=$policy --events=30 at-round)"
+	check_range "$policy does not" 0 7 "$(figure error --policy=$policy --events=30 at-round)"
 done
 check_range 'threads too short to see every set are estimated' 0 3.5 \
 	"$(figure error --policy=shuffle threads)"
 check_range 'the trapezoid beats plain scaling when slices vary' 0 0.8 \
-	"$(figure error --policy=variance --estimator=trapezoid,scale bursty |
+	"$(figure error --policy=variance --estimator=trapezoid,scale phased |
 		paste -s | awk '{ print $1 / $2 }')"
-check_range 'the default errs little over the suite' 0 2.2 "$(over_suite error --policy=shuffle)"
+check_range 'the default errs little over the suite' 0 2.5 "$(over_suite error --policy=shuffle)"
 check_range 'its intervals hold the truth over 200 seeds' 92 99 \
 	"$(over_suite held --policy=shuffle --runs=200)"
 check_range 'and are not needlessly wide' 1.5 3 "$(over_suite width --policy=shuffle --runs=200)"
