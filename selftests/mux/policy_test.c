@@ -126,7 +126,7 @@ TEST(every_policy_estimates_a_steady_loop)
 	char text[256], *names = read_text(PARAMETER("policies"), text, sizeof(text));
 
 	ASSERT_STREQ("shuffle jitter round-robin rate-of-change variance\n", names);
-	for (char *name = strtok(names, " \n"); name; name = strtok(NULL, " \n")) {
+	for (char *name = strtok(names, "\n "); name; name = strtok(NULL, "\n ")) {
 		int fd = context(0, NR_SETS, name, (struct pfm_policy_choice){ .seed = 1 });
 		struct reading reading = count_loop(fd, NR_SETS, 8000000);
 

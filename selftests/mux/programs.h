@@ -6,16 +6,13 @@
 #ifndef SELFTESTS_MUX_PROGRAMS_H
 #define SELFTESTS_MUX_PROGRAMS_H
 
-/* Loops of LOOP_LENGTH instructions: X(name, branches, loads, stores) */
-#define LOOP_LENGTH 16
-#define MIXES(X) \
-	X(COMPUTE, 1, 1, 1) \
-	X(READ, 2, 9, 1) \
-	X(WRITE, 1, 2, 8) \
-	X(DECIDE, 7, 3, 1)
+/* Loops of LOOP_LENGTH instructions, of which so many are of each kind. */
+enum mix { COMPUTE, READ, WRITE, DECIDE, NR_MIXES };
 
-#define MIX_NAME(name, branches, loads, stores) name,
-enum mix { MIXES(MIX_NAME) NR_MIXES };
+#define LOOP_LENGTH	16
+#define BRANCHES(mix)	((mix) == DECIDE ? 7 : (mix) == READ ? 2 : 1)
+#define LOADS(mix)	((mix) == READ ? 9 : (mix) == DECIDE ? 3 : (mix) == WRITE ? 2 : 1)
+#define STORES(mix)	((mix) == WRITE ? 8 : 1)
 
 /* Lengths are in instructions, which are nanoseconds in an exact guest. */
 void work(enum mix mix, long length);

@@ -8,7 +8,7 @@ here=$PWD
 cd "$TMPDIR" || exit
 programs='phased restless short at-slice near-slice at-round at-4ms at-24ms bursty spiky sleeping threads'
 for program in $programs; do
-	"$here/simulate" "$program" >"$program" 2>"$program.totals"
+	"$here/simulate" "$program" >"./$program" 2>"$program.totals"
 done
 
 # figure COLUMN ARGUMENT...: that column of each row, for 24 events on 5 counters.
@@ -66,8 +66,10 @@ for policy in shuffle jitter; do
 done
 check_range 'threads too short to see every set are estimated' 0 3.5 \
 	"$(figure error --policy=shuffle threads)"
-check_range 'the trapezoid beats plain scaling when slices vary' 0 0.8 \
-	"$(figure error --policy=variance --estimator=trapezoid,scale phased |
+sed 's/(set ? 1/(set || schedule->age > 40000000 ? 1/' \
+	"$SRCDIR/Documentation/examples/policy/favour.c" >fickle.c
+check_range 'when shares change, the trapezoid stays right and scaling does not' 0 0.4 \
+	"$(figure error --policy-file=fickle.c --estimator=trapezoid,scale phased |
 		paste -s | awk '{ print $1 / $2 }')"
 check_range 'the default errs little over the suite' 0 2.5 "$(over_suite error --policy=shuffle)"
 check_range 'its intervals hold the truth over 200 seeds' 92 99 \
@@ -77,7 +79,7 @@ check_equal 'too few slices give no interval' '' "$(figure held --policy=round-r
 check_equal 'an event never counted is wholly wrong' 100.0000 \
 	"$(figure worst --policy=round-robin --slice=1s at-slice)"
 
-"$here/simulate" long 200000 >long 2>/dev/null
+"$here/simulate" long 200000 >./long 2>/dev/null
 check_range 'a long run costs little' 0 0.3 \
 	"$(pfmon-mux --format=csv --policy=shuffle long | awk -F, 'END { print $NF }')"
 check_equal 'a seed repeats a replay' "$(figure error --seed=7 short)" "$(figure error --seed=7 short)"
@@ -116,7 +118,7 @@ check_match 'and so is one that lost slices' 'only 50% of the run' "$(pfmon-mux 
 every_cut_is_noticed()
 {
 	for ((size = 1; size < $(stat -c %s version1); size++)); do
-		head -c $size version1 | pfmon-mux - 2>&1 | grep 'cut short' || return
+		head -c "$size" version1 | pfmon-mux - 2>&1 | grep 'cut short' || return
 	done
 }
 check 'a cut anywhere is noticed' every_cut_is_noticed
@@ -125,7 +127,7 @@ no_damage_crashes()
 {
 	for ((offset = 0; offset < $(stat -c %s version1); offset++)); do
 		cp version1 damaged
-		printf '\200' | dd of=damaged bs=1 seek=$offset conv=notrunc status=none
+		printf '\200' | dd of=damaged bs=1 seek="$offset" conv=notrunc status=none
 		timeout 10 pfmon-mux damaged
 		[[ $? == @(0|125) ]] || return
 	done

@@ -13,8 +13,11 @@
 #define NR_EVENTS	3
 #define THREAD_ENDS_NS	20000	/* in the kernel, at a thread's start and at its exit */
 
-#define MIX_RATES(name, branches, loads, stores) { branches, loads, stores },
-static const uint64_t rates[NR_MIXES + 1][NR_EVENTS] = { MIXES(MIX_RATES) };
+#define RATES(mix) { BRANCHES(mix), LOADS(mix), STORES(mix) }
+/* The last, all zero, is the kernel's. */
+static const uint64_t rates[NR_MIXES + 1][NR_EVENTS] = {
+	RATES(COMPUTE), RATES(READ), RATES(WRITE), RATES(DECIDE),
+};
 
 static struct trace_writer writer;
 static uint64_t slice_ns = 20000, totals[NR_EVENTS];

@@ -53,7 +53,7 @@ int main(void)
 
 	printf("%-16s %8s %8s %8s\n", "instructions", "6 sets", "24 sets", "96 sets");
 	report("", ticks);
-	for (char *name = strtok(names, " \n"); name; name = strtok(NULL, " \n"))
+	for (char *name = strtok(names, "\n "); name; name = strtok(NULL, "\n "))
 		report(name, ticks);
 	return 0;
 }

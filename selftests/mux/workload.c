@@ -24,20 +24,28 @@
 
 #define TIMES(number, code) ".rept " number "; " code "; .endr; "
 
-#define MIX_LOOP(name, branches, loads, stores) \
-	if (mix == name) \
-		asm volatile("1: " TIMES(#loads, LOAD) TIMES(#stores, STORE) \
-			     TIMES(#branches " - 1", BRANCH) \
-			     TIMES("15 - " #branches " - " #loads " - " #stores, "nop") AGAIN \
-			     : [turns] "+r"(turns), [scratch] "=&r"(scratch) \
-			     : [cell] "r"(&cell) : "cc", "memory");
+#define LOOP(mix) ({ \
+	asm volatile("1: " TIMES("%c[loads]", LOAD) TIMES("%c[stores]", STORE) \
+		     TIMES("%c[branches] - 1", BRANCH) TIMES("%c[rest]", "nop") AGAIN \
+		     : [turns] "+r"(turns), [scratch] "=&r"(scratch) \
+		     : [cell] "r"(&cell), [branches] "i"(BRANCHES(mix)), [loads] "i"(LOADS(mix)), \
+		       [stores] "i"(STORES(mix)), \
+		       [rest] "i"(LOOP_LENGTH - 1 - BRANCHES(mix) - LOADS(mix) - STORES(mix)) \
+		     : "cc", "memory"); \
+})
 
 void work(enum mix mix, long length)
 {
 	long turns = length / LOOP_LENGTH + 1, scratch, cell = 0;
 
-	_Static_assert(LOOP_LENGTH == 16, "the loop pads itself to this");
-	MIXES(MIX_LOOP)
+	if (mix == COMPUTE)
+		LOOP(COMPUTE);
+	else if (mix == READ)
+		LOOP(READ);
+	else if (mix == WRITE)
+		LOOP(WRITE);
+	else
+		LOOP(DECIDE);
 }
 
 void call_kernel(long length)

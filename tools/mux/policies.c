@@ -65,7 +65,7 @@ static bool compile(const char *source, const char *directory)
 		"exec ${CC:-cc} -std=gnu11 -O2 -g -Wall -shared -fPIC -nostdlib " NO_FLOATS
 		" -I\"$2\" -o \"$2/policy.so\" -x c \"$1\" >&2";
 	char *file = xasprintf("%s%s", strchr("-@", *source) ? "./" : "", source);
-	const char *argv[] = { "sh", "-c", script, "sh", file, directory, NULL };
+	const char *const argv[] = { "sh", "-c", script, "sh", file, directory, NULL };
 	int status = -1;
 	pid_t pid;
 
