@@ -199,8 +199,38 @@ TEST(threads_shorter_than_a_slice_see_every_set_between_them)
 	}
 }
 
-/* Counts a loop, checks its records against its results, and returns a hash of their sets. */
-static uint64_t check_trace(struct __test_metadata *_metadata, int fd, int nr_sets)
+/* These count a loop somewhere, and return the thread. */
+static pid_t count_own_loop(int fd)
+{
+	count_loop(fd, 1, 4000000);
+	return gettid();
+}
+
+/* Its slices are cut from outside: by a start that names a set, and by the unload. */
+static pid_t count_sleeping_child(int fd)
+{
+	pid_t child = fork();
+
+	while (!child) {
+		raise(SIGSTOP);
+		known_loop(1000000);
+	}
+	waitpid(child, NULL, WUNTRACED);
+	ctx_load(fd, child, 0);
+	for (int set = NR_SETS; set--; ) {
+		ctx_start_set(fd, SET_ID(set));
+		kill(child, SIGCONT);
+		waitpid(child, NULL, WUNTRACED);
+	}
+	ctx_unload(fd);
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
+	return child;
+}
+
+/* Checks the records of @count against its results, and returns the order of their sets. */
+static uint64_t check_trace(struct __test_metadata *_metadata, int fd, int nr_sets,
+			    pid_t (*count)(int fd))
 {
 	size_t page = getpagesize();
 	struct perf_event_mmap_page *control = mmap(NULL, (1 + RING_PAGES) * page,
@@ -210,9 +240,11 @@ static uint64_t check_trace(struct __test_metadata *_metadata, int fd, int nr_se
 	uint64_t counts[NR_SETS] = {}, now = 0, order = 0, nr = 0;
 	const struct pfm_slice_record *record;
 	struct reading reading;
+	pid_t thread;
 
 	ASSERT_NE(MAP_FAILED, control);
-	reading = count_loop(fd, nr_sets, 4000000);
+	thread = count(fd);
+	reading = read_total(fd, nr_sets);
 	for (size_t at = 0; at < control->data_head; at += record->size, nr++) {
 		struct pfm_gap gap;
 		int set;
@@ -222,7 +254,7 @@ static uint64_t check_trace(struct __test_metadata *_metadata, int fd, int nr_se
 		ASSERT_EQ(PFM_RECORD_SLICE, record->type);
 		ASSERT_EQ(1, record->nr_deltas);
 		ASSERT_EQ(now, record->start);
-		ASSERT_EQ(gettid(), record->tid);
+		ASSERT_EQ(thread, record->tid);
 		gap = pfm_set_history_add(&sets[set], now, record->length);
 		pfm_event_history_add(&events[set], &gap, record->deltas[0]);
 		counts[set] += record->deltas[0];
@@ -247,7 +279,8 @@ static uint64_t check_trace(struct __test_metadata *_metadata, int fd, int nr_se
 static uint64_t traced_order(struct __test_metadata *_metadata, int nr_sets, uint64_t seed)
 {
 	return check_trace(_metadata, context(PFM_FL_TRACE_SLICES, nr_sets, "shuffle",
-					      (struct pfm_policy_choice){ .seed = seed }), nr_sets);
+					      (struct pfm_policy_choice){ .seed = seed }),
+			   nr_sets, count_own_loop);
 }
 
 TEST(slice_records_add_up_to_the_results_and_a_seed_repeats_them)
@@ -279,7 +312,14 @@ TEST(sets_that_rotate_by_their_timeouts_are_traced_too)
 
 	for (int set = 0; set < NR_SETS; set++)
 		ASSERT_EQ(0, ctx_create_set(fd, SET_ID(set), PFM_SETFL_TIME_SWITCH, SLICE_NS));
-	EXPECT_EQ(0x1b1b1b1b1b1b, check_trace(_metadata, fd, NR_SETS));
+	EXPECT_EQ(0x1b1b1b1b1b1b, check_trace(_metadata, fd, NR_SETS, count_own_loop));
+}
+
+TEST(the_slices_of_a_sleeping_thread_are_traced_to_their_end)
+{
+	check_trace(_metadata, context(PFM_FL_TRACE_SLICES, NR_SETS, "shuffle",
+				       (struct pfm_policy_choice){}),
+		    NR_SETS, count_sleeping_child);
 }
 
 TEST(another_module_adds_a_policy_and_stays_while_it_is_used)

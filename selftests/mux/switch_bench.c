@@ -8,7 +8,7 @@
 
 #include "context.h"
 
-#define LOOP		10000000
+#define LOOP		50000000
 #define SLICE_NS	50000
 
 /* For how long the loop ran beyond its own instructions, and in how many slices. */
