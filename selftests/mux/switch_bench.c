@@ -5,10 +5,11 @@
  * Runs on: exact x86_64:exact
  */
 #include <err.h>
+#include <math.h>
 
 #include "context.h"
 
-#define LOOP		50000000
+#define LOOP		20000000
 #define SLICE_NS	50000
 
 /* For how long the loop ran beyond its own instructions, and in how many slices. */
@@ -39,9 +40,14 @@ static void report(const char *policy, double ticks)
 {
 	printf("%-16s", *policy ? policy : "(timeouts)");
 	for (int nr_sets = 6; nr_sets <= 96; nr_sets *= 4) {
-		double slices, cost = excess(policy, nr_sets, SLICE_NS, &slices) - ticks;
+		double least = INFINITY, slices, cost;
 
-		printf(" %8.0f", cost / (slices - 1));
+		/* The kernel's own background work can only add to a run. */
+		for (int run = 0; run < 2; run++) {
+			cost = excess(policy, nr_sets, SLICE_NS, &slices) - ticks;
+			least = fmin(least, cost / (slices - 1));
+		}
+		printf(" %8.0f", least);
 	}
 	putchar('\n');
 }
