@@ -56,6 +56,7 @@ clean:
 help:
 	@echo 'make                  the library and the tools, in $(B)'
 	@echo 'make install          install those (PREFIX, DESTDIR)'
+	@echo 'make papi             PAPI with our CPU component (papi-install installs it)'
 	@echo 'make modules          perfmon.ko for the running kernel (KDIR)'
 	@echo 'make modules_install  install perfmon.ko'
 	@echo 'make deb, make rpm    packages, with the module for DKMS'
@@ -64,5 +65,6 @@ help:
 	@echo 'make check            the selftests, on the host and in guests (T, ON, V)'
 	@echo 'make check-debug      the same on a kernel with KASAN, lockdep and kmemleak'
 	@echo 'make check-all        the same on every kernel and CPU'
+	@echo 'make check-papi       the ctests of PAPI, on perf_event and on our component'
 	@echo 'make bench            the benchmarks (T, ON)'
 	@echo 'make lint             checkpatch, shellcheck, sparse and clang-tidy (FILES)'

@@ -49,4 +49,4 @@ papi-install: papi
 .PHONY: check-papi
 
 check-papi:
-	@tools/papi/compare $(patsubst host,arm64,$(TARGET)) $(or $(LIMIT),30) $(T)
+	@tools/papi/compare $(patsubst host,arm64,$(TARGET)) $(or $(LIMIT),6) $(T)
