@@ -306,10 +306,20 @@ static __always_inline void serve(struct pfm_cpu *cpu, struct pfm_target *target
 	if (likely(!pfm_is_period(state->counters[pmd].count - state->counters[pmd].wrap)))
 		sample(cpu, target, pmd, pfm_sample_regs(target, reg->selector.levels, regs));
 	arm(cpu, target, slot);
-	if (state->armed & BIT(pmd) && !(reg->flags & PFM_REGFL_RANDOM) && !reg->smpl_pmds &&
+	if (state->armed & BIT(pmd) && !(reg->flags & PFM_REGFL_RANDOM) &&
 	    state->counters[pmd].last_reset == reg->short_reset && !target->view &&
 	    !(target->set->levels & PFM_LEVEL_KERNEL) && !cpu->throttled_until)
 		slot->sampler = target;
+}
+
+static noinline void fold_others(struct pfm_target *target, const struct pfm_slot *folded)
+{
+	struct pfm_set_state *state = target->state;
+	struct pfm_slot *slot;
+
+	for (slot = target->chain; slot; slot = slot->next)
+		if (slot != folded)
+			pfm_fold_count(state, slot);
 }
 
 /*
@@ -333,6 +343,8 @@ static __always_inline bool sample_again(struct pfm_cpu *cpu, struct pfm_slot *s
 	slot->base = total;
 	counter->count = count;
 	counter->wrap += period;
+	if (target->ctx->sampling.type & PERF_SAMPLE_READ)
+		fold_others(target, slot);
 	if (likely(pfm_sample_record(cpu, target, slot->pmd, beyond, period, regs)))
 		counter->sampled++;
 	else
