@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What happens to all of a CPU's targets at once: a new grant, the timer, a refresh. */
 #include "mux.h"
+#include "overflow.h"
 #include "switch.h"
 
 /* The timer runs on the kernel's clock, not ours. Do not fire again for this little. */
@@ -62,12 +63,15 @@ void pfm_cpu_granted(void *arg)
 static void refresh(struct irq_work *work)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();
+	u64 start = pmu_clock();
 	unsigned int slot;
 
 	pause_all(cpu);
 	pfm_for_each_bit(slot, cpu->granted)
 		pfm_slot_unthrottle(cpu->slots[slot].event);
 	resume_all(cpu);
+	/* A short period that counts the kernel ends again before this does, and asks for another. */
+	pfm_overflow_charge(cpu, pmu_clock() - start);
 	if (cpu->throttled_until)
 		pfm_cpu_wake_by(cpu, cpu->throttled_until);
 	pfm_cpu_exit(cpu);

@@ -285,6 +285,12 @@ static __always_inline void spend(struct pfm_cpu *cpu, u64 cost)
 		review_budget(cpu);
 }
 
+/* Count time that was spent on overflows outside the handler. */
+void pfm_overflow_charge(struct pfm_cpu *cpu, u64 ns)
+{
+	spend(cpu, ns * HANDLER_SHARE);
+}
+
 static __always_inline void serve(struct pfm_cpu *cpu, struct pfm_target *target,
 				  struct pfm_slot *slot, struct pt_regs *regs)
 {

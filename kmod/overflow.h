@@ -33,6 +33,7 @@ bool pfm_overflow_settle(struct pfm_cpu *cpu, struct pfm_target *target, struct 
 void pfm_overflow_restart(struct pfm_target *target);
 void pfm_overflow_interrupt(struct perf_event *event, struct perf_sample_data *data,
 			    struct pt_regs *regs);
+void pfm_overflow_charge(struct pfm_cpu *cpu, u64 ns);
 void pfm_overflow_update_rate(void);
 void pfm_overflow_expect(struct pfm_context *ctx, bool expected);
 
