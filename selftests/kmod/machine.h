@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,6 +90,12 @@ static inline int perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, in
 	int fd = syscall(SYS_perf_event_open, attr, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? -errno : fd;
+}
+
+/* The debug kernel's own code takes some fifteen times as long. */
+static inline bool on_debug_kernel(void)
+{
+	return !strcmp(getenv("SELFTEST_KERNEL") ?: "", "debug");
 }
 
 #endif

@@ -229,7 +229,9 @@ TEST_F(kmod, a_period_of_one_does_not_hang)
 		result = expect_accounted(_metadata, fd, 1);
 		EXPECT_COUNT(read_pmd(fd, 0, 1), 2 * MILLION, CALL_OVERHEAD);
 		EXPECT_EQ(result.sampled, ring_drain(ring));
-		EXPECT_WITHIN(result.sampled + result.lost, 1, result.count / 128 + 2);
+		/* There each kernel-only period can end inside the module, and so be throttled. */
+		EXPECT_WITHIN(result.sampled + result.lost, !(on_debug_kernel() && levels == KERNEL),
+			      result.count / 128 + 2);
 	}
 }
 

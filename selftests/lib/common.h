@@ -55,12 +55,6 @@ static inline bool at_place(const char *place)
 	return !strcmp(getenv("SELFTEST_PLACE") ?: "", place);
 }
 
-/* The debug kernel's own code takes some fifteen times as long. */
-static inline bool on_debug_kernel(void)
-{
-	return !strcmp(getenv("SELFTEST_KERNEL") ?: "", "debug");
-}
-
 /* Who must have counted core events here. */
 static inline enum pfmon_source core_source(void)
 {

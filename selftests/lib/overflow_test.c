@@ -283,7 +283,7 @@ TEST(slices_add_up_to_the_raw_counts)
 	ASSERT_OK(pfmon_stop(mon));
 	ASSERT_OK(pfmon_each_record(mon, note, &seen));
 	ASSERT_OK(pfmon_read(mon, counts, 12));
-	EXPECT_WITHIN(95, 110, seen.slices);
+	EXPECT_WITHIN(95, on_debug_kernel() ? 200 : 110, seen.slices);
 	for (int i = 0; i < 12; i++)
 		EXPECT_EQ(counts[i].raw, seen.sliced[i]);
 	EXPECT_REFUSED(!pfmon_open("cycles", OPTIONS(.mux_policy = "round-robbin")), ENOENT,

@@ -149,7 +149,7 @@ static void compete(void)
 TEST_F(reads, never_jump_under_signals_preemption_migration_and_perf)
 {
 	/* The debug kernel would do nothing but deliver signals. */
-	long interval = strcmp(getenv("SELFTEST_KERNEL") ?: "", "debug") ? 170 : 3700;
+	long interval = on_debug_kernel() ? 3700 : 170;
 	struct itimerval timer = { { 0, interval }, { 0, interval } };
 	struct perf_event_attr attr = perf_attr(EVENT_INSTRUCTIONS, USER);
 	int cpus = sysconf(_SC_NPROCESSORS_ONLN), perf = -1;

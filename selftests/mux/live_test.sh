@@ -7,6 +7,8 @@
 workload=$PWD/workload
 cd "$TMPDIR" || exit
 many=$(yes instructions:u | head -n 24 | paste -sd,)
+# The debug kernel's own code takes up much of a slice.
+[ "$SELFTEST_KERNEL" = debug ] && slack=2 || slack=1
 
 # json FILTER ARGUMENT...: pfmon's document, filtered.
 json()
@@ -23,7 +25,7 @@ traced()
 truth=$(json '.events[0].value' -e instructions:u --mux-trace=one --mux-policy=round-robin \
 	--mux-slice=25us -- "$workload" calling)
 check_equal 'a trace of one set adds up to its count' "$truth 1" "$(traced one)"
-check_range 'in slices of the length asked for' 24000 27000 \
+check_range 'in slices of the length asked for' 24000 $((27000 * slack)) \
 	"$(pfmon-mux --dump one | awk -F, 'NR > 1 { sum += $4 } END { print sum / (NR - 1) }')"
 
 for seed in 1 2 3 4 5 6; do
@@ -32,7 +34,7 @@ done
 read -r error held < <(jq -rs --argjson truth "$truth" '[.[].events[]] |
 	"\(map(.value / $truth - 1 | fabs) | 100 * add / length) " +
 	"\(100 * (map(select(.low <= $truth and $truth <= .high)) | length) / length)"' seed?)
-check_range 'the default is close, in percent, on a program of many phases' 0 7 "$error"
+check_range 'the default is close, in percent, on a program of many phases' 0 $((7 * slack)) "$error"
 check_range 'and its intervals hold the truth' 80 100 "$held"
 check_range 'a replay predicts that error' 0.6 1.6 "$(pfmon-mux --format=csv --policy=shuffle \
 	--events=24 --counters=5 one 2>&1 | awk -F, -v live="$error" 'END { print $6 / live }')"

@@ -76,7 +76,7 @@ static double worst_error(const struct reading *reading)
 /* The debug kernel's ticks and calls take whole slices, in which the loop stands still. */
 static double allowing(double error)
 {
-	return strcmp(getenv("SELFTEST_KERNEL") ?: "", "debug") ? error : 5 * error;
+	return on_debug_kernel() ? 5 * error : error;
 }
 
 static uint64_t total_runs(const struct reading *reading)
@@ -333,7 +333,7 @@ TEST(another_module_adds_a_policy_and_stays_while_it_is_used)
 	fd = context(0, NR_SETS, "favour", (struct pfm_policy_choice){ .params[0] = 5 });
 	EXPECT_NE(0, system("rmmod favour 2>/dev/null"));
 	reading = count_loop(fd, NR_SETS, 12000000);
-	EXPECT_LT(fabs((double)reading.sets[0].count / reading.sets[1].count - 5), 0.5);
+	EXPECT_LT(fabs((double)reading.sets[0].count / reading.sets[1].count - 5), allowing(0.5));
 
 	ASSERT_EQ(0, choose(fd, "shuffle", (struct pfm_policy_choice){}));
 	close(context(0, NR_SETS, "favour", (struct pfm_policy_choice){}));

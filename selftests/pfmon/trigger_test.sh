@@ -7,6 +7,8 @@
 
 start=--trigger-code-start-address stop=--trigger-code-stop-address
 steps=('do' "$U" first $((2 * U)) 'do' $((4 * U)) second $((8 * U)))
+# The debug kernel would do nothing but deliver signals.
+[ "$SELFTEST_KERNEL" = debug ] && interval=9000 || interval=700
 
 check_units 'from a function' 14 "$(count $start=first -- ./work "${steps[@]}")"
 check_units 'up to a function' 7 "$(count $stop=second -- ./work "${steps[@]}")"
@@ -16,7 +18,7 @@ check_units 'every call' 3 \
 	"$(count $start=first $stop=first --trigger-code-repeat -- ./work "${steps[@]}" first "$U")"
 # shellcheck disable=SC2046 # the steps are words
 check_units '... while signals arrive' 10 "$(count $start=first $stop=first --trigger-code-repeat -- \
-	./work timer 700 $(printf "first $((U / 2)) do $((U / 3)) %.0s" {1..20}))"
+	./work timer $interval $(printf "first $((U / 2)) do $((U / 3)) %.0s" {1..20}))"
 check_units 'a recursive call ends with the outermost' 3 \
 	"$(count $start=recursive $stop=recursive -- ./work recursive "$U" 'do' "$U")"
 check_units 'a call in another thread' 2 \
