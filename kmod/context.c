@@ -86,6 +86,7 @@ void pfm_context_put(struct pfm_context *ctx)
 	if (!refcount_dec_and_test(&ctx->refs))
 		return;
 	pfm_claim_destroy(&ctx->claim);
+	pfm_view_destroy(ctx);
 	/* A thread that is being switched in may still be looking at @first. */
 	kfree_rcu(ctx, rcu);
 }
@@ -101,7 +102,6 @@ void pfm_context_destroy(struct pfm_context *ctx)
 	module_put(ctx->mux.owner);
 	pfm_sets_destroy(ctx);
 	pfm_rings_destroy(ctx);
-	pfm_view_destroy(ctx);
 	kfree(ctx->spare_link);
 	put_cred(ctx->creator);
 	put_cred(ctx->loader);

@@ -148,6 +148,8 @@ int pfm_load(struct pfm_context *ctx, const struct pfm_load *arg)
 		return err;
 	}
 
+	if (READ_ONCE(ctx->viewer))
+		pfm_view_hook(ctx);
 	if (ctx->has_periods)
 		pfm_overflow_expect(ctx, true);
 	if (arg->flags & PFM_LOAD_START)

@@ -14,6 +14,7 @@
 #include "switch.h"
 #include "taskwork.h"
 #include "thread.h"
+#include "view.h"
 
 /* Work that is queued again runs at once, so this cannot give way to a mere signal. */
 #define BLOCKED_STATE	(TASK_KILLABLE | TASK_FREEZABLE | TASK_NOLOAD)
@@ -366,7 +367,7 @@ static bool blocked(struct pfm_link *link)
 	return awaits;
 }
 
-/* Called and returns with interrupts off, but sleeps: for counters, and for a restart. */
+/* Called and returns with interrupts off, but sleeps: for counters, a view or a restart. */
 static void wait_in_kernel(struct pfm_link *link)
 {
 	struct pfm_target *target = link->target;
@@ -378,6 +379,8 @@ static void wait_in_kernel(struct pfm_link *link)
 	local_irq_enable();
 	if (repaired >= 0)
 		pfm_claim_repair(&ctx->claim, &current->cpus_mask, repaired);
+	if (pfm_view_hook(ctx))
+		pfm_target_visit(&ctx->first, PFM_VISIT_CHANGE, pfm_view_bind, NULL);
 	if (ctx->flags & PFM_FL_NOTIFY_BLOCK)
 		wait_event_state(ctx->waiters, !blocked(link), BLOCKED_STATE);
 	pfm_context_put(ctx);

@@ -10,6 +10,7 @@
 #include "pmu/user.h"
 #include "scrub.h"
 #include "switch.h"
+#include "thread.h"
 #include "view.h"
 
 struct pfm_viewer {
@@ -17,6 +18,7 @@ struct pfm_viewer {
 	struct task_struct *thread;
 	struct mm_struct *mm;
 	atomic_t mappings;		/* in @mm; mremap() has two for a moment */
+	int hooked;			/* it is a user of pfm_view_hooks */
 	struct list_head node;		/* while there are any */
 	struct rcu_head rcu;
 };
@@ -122,7 +124,8 @@ void pfm_view_bind(struct pfm_cpu *cpu, struct pfm_target *target, void *unused)
 	struct pfm_viewer *viewer = READ_ONCE(ctx->viewer);
 
 	if (viewer && target->link && target->task == viewer->thread &&
-	    target->task->mm == viewer->mm && atomic_read(&viewer->mappings) && ctx->nr_sets == 1)
+	    target->task->mm == viewer->mm && atomic_read(&viewer->mappings) &&
+	    READ_ONCE(viewer->hooked) && ctx->nr_sets == 1)
 		target->view = viewer->view;
 	else
 		target->view = NULL;
@@ -178,6 +181,37 @@ static int watch(void)
 
 struct pfm_hooks pfm_view_hooks = PFM_HOOKS(pfm_view_hooks, watch, pmu_user_unwatch, NULL);
 
+static void unhook(struct pfm_viewer *viewer)
+{
+	if (xchg(&viewer->hooked, false))
+		pfm_hooks_put(&pfm_view_hooks);
+}
+
+/*
+ * A view is bound only once the hooks are in place. They take the CPU hotplug
+ * lock, which comes before mmap_lock, so this cannot be part of the mapping.
+ * Returns whether there is anything new to bind.
+ */
+bool pfm_view_hook(struct pfm_context *ctx)
+{
+	struct pfm_viewer *viewer = READ_ONCE(ctx->viewer);
+
+	if (!viewer || READ_ONCE(viewer->hooked) || !atomic_read(&viewer->mappings) ||
+	    pfm_hooks_get(&pfm_view_hooks))
+		return false;
+	if (xchg(&viewer->hooked, true))
+		pfm_hooks_put(&pfm_view_hooks);
+	if (!atomic_read(&viewer->mappings))
+		unhook(viewer);
+	return true;
+}
+
+static void hook_before_user_mode(struct pfm_cpu *cpu, struct pfm_target *target, void *unused)
+{
+	if (target->link && target->task == current)
+		pfm_thread_hold(target->link);
+}
+
 static void mapping_opens(struct vm_area_struct *vma)
 {
 	struct pfm_viewer *viewer = ((struct pfm_context *)vma->vm_private_data)->viewer;
@@ -198,7 +232,7 @@ static void mapping_closes(struct vm_area_struct *vma)
 	list_del_rcu(&viewer->node);
 	spin_unlock(&viewers_lock);
 	pmu_user_unmap(viewer->mm);
-	pfm_hooks_put(&pfm_view_hooks);
+	unhook(viewer);
 }
 
 /* A fork leaves the child's page tables empty here. It gets zeroes: a view that is never live. */
@@ -284,22 +318,18 @@ int pfm_view_map(struct pfm_context *ctx, struct vm_area_struct *vma)
 	if (!pmu_user_allowed())
 		return -EOPNOTSUPP;
 	WRITE_ONCE(allowed, true);
-	err = pfm_hooks_get(&pfm_view_hooks);
-	if (err)
-		return err;
 
 	vm_flags_clear(vma, VM_MAYWRITE);
 	vm_flags_set(vma, VM_WIPEONFORK | VM_DONTEXPAND | VM_DONTDUMP);
 	err = adopt(ctx, vma);
-	if (err) {
-		pfm_hooks_put(&pfm_view_hooks);
+	if (err)
 		return err;
-	}
 	vma->vm_ops = &mapping_operations;
 	vma->vm_private_data = ctx;
 	spin_lock(&viewers_lock);
 	list_add_rcu(&ctx->viewer->node, &viewers);
 	spin_unlock(&viewers_lock);
-	pfm_target_visit(&ctx->first, PFM_VISIT_CHANGE, pfm_view_bind, NULL);
+	/* If it is not loaded yet, the load does that. */
+	pfm_target_visit(&ctx->first, PFM_VISIT_CHANGE, hook_before_user_mode, NULL);
 	return 0;
 }

@@ -8,6 +8,7 @@
 extern struct pfm_hooks pfm_view_hooks;
 
 int pfm_view_map(struct pfm_context *ctx, struct vm_area_struct *vma);
+bool pfm_view_hook(struct pfm_context *ctx);
 void pfm_view_destroy(struct pfm_context *ctx);
 void pfm_view_update_allowed(void);
 
