@@ -107,7 +107,7 @@ TEST(a_bad_choice_is_refused_and_changes_nothing)
 
 	reading = count_loop(fd, NR_SETS, 40 * SLICE_NS);
 	EXPECT_LE(labs((long)(reading.row.time_enabled / total_runs(&reading)) - SLICE_NS),
-		  SLICE_NS / 10);
+		  allowing(0.1) * SLICE_NS);
 }
 
 TEST(no_name_gives_the_timeouts_back)
@@ -128,7 +128,7 @@ TEST(every_policy_estimates_a_steady_loop)
 	ASSERT_STREQ("shuffle jitter round-robin rate-of-change variance\n", names);
 	for (char *name = strtok(names, "\n "); name; name = strtok(NULL, "\n ")) {
 		int fd = context(0, NR_SETS, name, (struct pfm_policy_choice){ .seed = 1 });
-		struct reading reading = count_loop(fd, NR_SETS, 8000000);
+		struct reading reading = count_loop(fd, NR_SETS, 40000000);
 
 		EXPECT_LT(worst_error(&reading), allowing(0.02)) TH_LOG("%s", name);
 		close(fd);
@@ -333,7 +333,8 @@ TEST(another_module_adds_a_policy_and_stays_while_it_is_used)
 	fd = context(0, NR_SETS, "favour", (struct pfm_policy_choice){ .params[0] = 5 });
 	EXPECT_NE(0, system("rmmod favour 2>/dev/null"));
 	reading = count_loop(fd, NR_SETS, 12000000);
-	EXPECT_LT(fabs((double)reading.sets[0].count / reading.sets[1].count - 5), allowing(0.5));
+	EXPECT_LT(fabs((double)reading.sets[0].time_running / reading.sets[1].time_running - 5),
+		  allowing(0.5));
 
 	ASSERT_EQ(0, choose(fd, "shuffle", (struct pfm_policy_choice){}));
 	close(context(0, NR_SETS, "favour", (struct pfm_policy_choice){}));
