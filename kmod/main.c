@@ -73,7 +73,8 @@ static void __exit pfm_exit(void)
 	pfm_sysctls_exit();
 }
 
-module_init(pfm_init);
+/* Built into the kernel, it must come after the PMU's driver. */
+late_initcall(pfm_init);
 module_exit(pfm_exit);
 
 MODULE_DESCRIPTION("Virtualised hardware performance counters, behind /dev/perfmon");
