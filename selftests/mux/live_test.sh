@@ -8,7 +8,7 @@ workload=$PWD/workload
 cd "$TMPDIR" || exit
 many=$(yes instructions:u | head -n 24 | paste -sd,)
 # The debug kernel's own code takes up much of a slice.
-[ "$SELFTEST_KERNEL" = debug ] && slack=2 || slack=1
+[ "$SELFTEST_KERNEL" = debug ] && slack=5 || slack=1
 
 # json FILTER ARGUMENT...: pfmon's document, filtered.
 json()

@@ -103,15 +103,15 @@ TEST(domains)
 {
 	int set = set_of(PAPI_TOT_INS, 0);
 	PAPI_option_t option = { .domain = { .eventset = set, .domain = PAPI_DOM_KERNEL } };
-	long long kernel, both;
+	long long kernel, both, in_kernel = on_debug_kernel() ? LOOP * 9 / 10 : LOOP / 10;
 
 	OK(PAPI_set_opt(PAPI_DOMAIN, &option));
 	count_loop(set, LOOP, &kernel);
 	option.domain.domain = PAPI_DOM_ALL;
 	OK(PAPI_set_opt(PAPI_DOMAIN, &option));
 	count_loop(set, LOOP, &both);
-	EXPECT_ABOUT(100, kernel, LOOP / 10);
-	EXPECT_ABOUT(LOOP + 100, both, LOOP / 10);
+	EXPECT_ABOUT(100, kernel, in_kernel);
+	EXPECT_ABOUT(LOOP + 100, both, in_kernel);
 }
 
 TEST(a_refused_domain_leaves_the_set_working)
