@@ -64,9 +64,11 @@ check_range 'and does not lock onto the loop' 25 75 "$(folded run | share_of fir
 
 sampling=(--switch-timeout=1 -e cycles -e instructions '--long-smpl-periods=100003,100003')
 record run -m 'ipc=instructions/cycles' -- "$here/nest-O2" 1000
+# The sets are scaled by time, of which the debug kernel's samples take a good part.
+[ "$SELFTEST_KERNEL" = debug ] && whole=(85e6 115e6) || whole=(97e6 104e6)
 for number in 1 2; do
 	check_range "set $number had a part of the time" 0.3 0.7 "$(field coverage $number)"
-	check_range 'and its samples are scaled to the whole' 97e6 104e6 "$(field attributed $number)"
+	check_range 'and its samples are scaled to the whole' "${whole[@]}" "$(field attributed $number)"
 done
 check_range "a function's metric from the two" 0.8 1.25 "$(pfmon-report --format=csv run 2>&1 |
 	awk -F , '$1 == "solve" { print $(NF - 2) }')"
@@ -85,7 +87,10 @@ check_equal 'around a launcher, each rank has its own samples' 'in_library in_an
 	"$(hottest --rank=0 run) $(hottest --rank=1 run)"
 
 sampling=(-e cycles --long-smpl-periods=200)
+rate=$(sysctl -n kernel.perf_event_max_sample_rate)
+sysctl -qw kernel.perf_event_max_sample_rate=10000
 record run -- "$here/nest-O2" 30
+sysctl -qw kernel.perf_event_max_sample_rate="$rate"
 check_match 'throttling is counted' '^samples [0-9]+ lost [0-9]+ throttled [1-9]' "$(cat run.log)"
 check_match 'and the report warns of it' 'lost or throttled' "$(pfmon-report run)"
 check_range 'and the three still account for the count' 0.99 1.01 "$(accounted_for)"
