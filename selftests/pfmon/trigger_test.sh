@@ -18,7 +18,7 @@ check_units 'every call' 3 \
 	"$(count $start=first $stop=first --trigger-code-repeat -- ./work "${steps[@]}" first "$U")"
 # shellcheck disable=SC2046 # the steps are words
 check_units '... while signals arrive' 10 "$(count $start=first $stop=first --trigger-code-repeat -- \
-	./work timer $interval $(printf "first $((U / 2)) do $((U / 3)) %.0s" {1..20}))"
+	./work timer "$interval" $(printf "first $((U / 2)) do $((U / 3)) %.0s" {1..20}))"
 check_units 'a recursive call ends with the outermost' 3 \
 	"$(count $start=recursive $stop=recursive -- ./work recursive "$U" 'do' "$U")"
 check_units 'a call in another thread' 2 \
