@@ -373,7 +373,10 @@ int pfmon_each_record(struct pfmon *mon,
  */
 int pfmon_poll_fd(struct pfmon *mon);
 
-/* In overflows.  Once the rings are drained, the three account for the whole count. */
+/*
+ * In overflows.  Once the rings are drained, the three account for the whole count.
+ * perf tells of throttling through its ring, so with samples lost @exact may be untrue.
+ */
 struct pfmon_sample_totals {
 	uint64_t sampled;		/* written to a ring */
 	uint64_t lost;			/* the ring was full */

@@ -96,11 +96,9 @@ TEST(a_full_ring_accounts_for_every_overflow)
 	ASSERT_OK(sample_loop(mon, PERIOD(.short_period = 20000), 10 * MILLION + 10000, &seen));
 	ASSERT_OK(pfmon_sample_totals(mon, 0, &totals));
 	EXPECT_EQ(seen.samples, totals.sampled);
-	/* perf throttles where its interrupts are slow, stops counting, and does not say for how long. */
-	if (!totals.exact) {
-		EXPECT_TRUE(on_debug_kernel() && pfmon_event(mon, 0)->source == PFMON_SOURCE_PERF);
+	/* There perf throttles and stops counting, and the full ring loses its word of that. */
+	if (on_debug_kernel() && pfmon_event(mon, 0)->source == PFMON_SOURCE_PERF)
 		return;
-	}
 	EXPECT_LT(300, totals.lost);
 	EXPECT_EQ(500, totals.sampled + totals.lost + totals.throttled);
 }

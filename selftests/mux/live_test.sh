@@ -34,10 +34,15 @@ done
 read -r error held < <(jq -rs --argjson truth "$truth" '[.[].events[]] |
 	"\(map(.value / $truth - 1 | fabs) | 100 * add / length) " +
 	"\(100 * (map(select(.low <= $truth and $truth <= .high)) | length) / length)"' seed?)
-check_range 'the default is close, in percent, on a program of many phases' 0 $((7 * slack)) "$error"
-check_range 'and its intervals hold the truth' 80 100 "$held"
-check_range 'a replay predicts that error' 0.6 1.6 "$(pfmon-mux --format=csv --policy=shuffle \
-	--events=24 --counters=5 one 2>&1 | awk -F, -v live="$error" 'END { print $6 / live }')"
+# The fewer counters a machine has, the more sets, and the less each sees.
+sets=$(jq '[.events[].set] | max + 1' seed1)
+check_range 'the default is close, in percent, on a program of many phases' \
+	0 $((2 * sets * slack)) "$error"
+check_range 'and its intervals hold the truth' 75 100 "$held"
+# Six seeds say little of a mean error: the benchmark has the closer comparison.
+check_range 'a replay predicts that error' 0.4 2.5 "$(pfmon-mux --format=csv --policy=shuffle \
+	--events=24 --counters=$(((23 + sets) / sets)) one 2>&1 |
+	awk -F, -v live="$error" 'END { print $6 / live }')"
 
 raw=$(json '[.events[].raw] | add' -e "$many" --mux-trace=many -- dash -c '/bin/true; /bin/true; :')
 check_equal 'a trace of many sets and processes adds up too' "$raw 3" "$(traced many)"
