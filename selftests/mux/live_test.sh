@@ -38,9 +38,8 @@ read -r error held < <(jq -rs --argjson truth "$truth" '[.[].events[]] |
 sets=$(jq '[.events[].set] | max + 1' seed1)
 check_range 'the default is close, in percent, on a program of many phases' \
 	0 $((2 * sets * slack)) "$error"
-check_range 'and its intervals hold the truth' 75 100 "$held"
-# Six seeds say little of a mean error: the benchmark has the closer comparison.
-check_range 'a replay predicts that error' 0.4 2.5 "$(pfmon-mux --format=csv --policy=shuffle \
+check_range 'and its intervals hold the truth' 80 100 "$held"
+check_range 'a replay predicts that error' 0.6 1.6 "$(pfmon-mux --format=csv --policy=shuffle \
 	--events=24 --counters=$(((23 + sets) / sets)) one 2>&1 |
 	awk -F, -v live="$error" 'END { print $6 / live }')"
 
