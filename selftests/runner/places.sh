@@ -21,8 +21,8 @@ all_sites=(
 	host arm64/{6.12,6.1,7,debug}/{exact,smp,nomodule,nopmu,vhe,max}
 	x86_64/{6.12,6.1}/{exact,smp}/{amd,amd-v2,intel,intel-legacy}
 	arm64/{6.12,6.1}/slow x86_64/6.12/slow/intel-legacy {arm64,x86_64}/6.12/wide
-	x86_64/7/{exact,smp}/{amd,intel} arm64/debug/debug
-	x86_64/{6.12,6.1,7}/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy}
+	x86_64/{7,debug}/{exact,smp}/{amd,intel} {arm64,x86_64}/debug/debug
+	x86_64/{6.12,6.1,7,debug}/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy}
 )
 
 bench_sites=(
