@@ -4,7 +4,6 @@
  * again, so each holds its own message and no queue can fill up.
  */
 #include <linux/uaccess.h>
-#include <asm/irq_regs.h>
 
 #include "notify.h"
 #include "overflow.h"
@@ -65,20 +64,12 @@ void pfm_notify_init(struct pfm_context *ctx)
 	init_irq_work(&ctx->delivery, deliver_late);
 }
 
-/*
- * An interrupt of user mode has found no lock held. Anything else could be an
- * NMI, or under the run queue's lock.
- */
-static bool may_wake(void)
-{
-	return in_hardirq() && !in_nmi() && get_irq_regs() && user_mode(get_irq_regs());
-}
-
+/* Anything but an interrupt of user mode could be an NMI, or under the run queue's lock. */
 void pfm_notify_overflow(struct pfm_target *target)
 {
 	struct pfm_context *ctx = target->ctx;
 
-	if (may_wake()) {
+	if (pfm_interrupted_user_mode()) {
 		spin_lock(&ctx->lock);
 		deliver(ctx, target);
 		spin_unlock(&ctx->lock);
@@ -90,7 +81,7 @@ void pfm_notify_overflow(struct pfm_target *target)
 
 void pfm_notify_ring(struct pfm_context *ctx)
 {
-	if (may_wake()) {
+	if (pfm_interrupted_user_mode()) {
 		announce(ctx);
 	} else {
 		WRITE_ONCE(ctx->ring_ready, true);

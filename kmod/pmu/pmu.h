@@ -9,6 +9,7 @@
 #include <linux/math64.h>
 #include <linux/perf_event.h>
 #include <linux/perfmon.h>
+#include <asm/irq_regs.h>
 
 #include "compat.h"
 
@@ -95,6 +96,15 @@ static __always_inline u64 pmu_clock(void)
 static inline void pmu_set_clock_rate(u64 hz)
 {
 	pfm_pmu.clock_mult = div64_u64((u64)NSEC_PER_SEC << PFM_CLOCK_SHIFT, hz);
+}
+
+/*
+ * Whether this is an interrupt that came straight from user mode, and so found
+ * no lock held. x86 keeps no registers for a call from another CPU.
+ */
+static __always_inline bool pfm_interrupted_user_mode(void)
+{
+	return in_hardirq() && !in_nmi() && get_irq_regs() && user_mode(get_irq_regs());
 }
 
 /* PMCs and PMDs in a set, and the length of each array of them. */

@@ -9,7 +9,6 @@
 #include <linux/kprobes.h>
 #include <linux/uaccess.h>
 #include <linux/user-return-notifier.h>
-#include <asm/irq_regs.h>
 #include <asm/tlbflush.h>
 #include <asm/trapnr.h>
 
@@ -60,7 +59,7 @@ bool pmu_user_allowed(void)
 /* KVM edits the same list with interrupts on, so an interrupt of the kernel must not. */
 static bool may_edit_list(void)
 {
-	return in_task() || (in_hardirq() && !in_nmi() && user_mode(get_irq_regs()));
+	return in_task() || pfm_interrupted_user_mode();
 }
 
 /* Returns whether the sentry is posted. One that cannot be recalled now goes at its next call. */

@@ -127,6 +127,39 @@ TEST_F(reads, from_another_thread_or_a_child_give_the_owners_counts)
 	EXPECT_EQ(0, status);
 }
 
+static volatile bool toggled;
+
+static void *stop_and_start(void *mon)
+{
+	long failed = 0;
+
+	pin(0, sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	for (int i = 0; i < 3; i++) {
+		usleep(1000);
+		failed |= pfmon_stop(mon) | pfmon_start(mon);
+	}
+	toggled = true;
+	return (void *)failed;
+}
+
+TEST_F(reads, go_on_after_another_cpu_stops_and_starts_them)
+{
+	uint64_t before[4], after[4];
+	pthread_t thread;
+	void *failed;
+
+	pin(0, 0);
+	pthread_create(&thread, NULL, stop_and_start, self->mon);
+	while (!toggled)
+		known_loop(10000);
+	pthread_join(thread, &failed);
+	EXPECT_EQ(NULL, failed);
+	ASSERT_OK(pfmon_read_raw(self->mon, before));
+	known_loop(MILLION);
+	ASSERT_OK(pfmon_read_raw(self->mon, after));
+	EXPECT_WITHIN(MILLION, MILLION + SLACK, after[0] - before[0]);
+}
+
 static struct pfmon *interrupted;
 static volatile int signals, handler_failures;
 
