@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A sample, as a PERF_RECORD_SAMPLE. All but the configuring may run in an NMI. */
 #include <linux/sched/task_stack.h>
-#include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 
 #include "ring.h"
@@ -13,7 +12,7 @@
 #define STACK_FIELDS	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
 #define DEFAULT_FRAMES	127
-#define KERNEL_FRAMES	64	/* with our own; they are gathered on the stack */
+#define KERNEL_FRAMES	64	/* they are gathered on the stack */
 
 /* Both architectures chain frames like this. */
 struct frame {
@@ -80,16 +79,14 @@ void pfm_sample_current_ids(struct pfm_context *ctx, u32 *pid, u32 *tid)
 static unsigned int put_kernel_chain(struct pfm_record *record, struct pt_regs *regs,
 				     unsigned int room)
 {
-	unsigned long frames[KERNEL_FRAMES];
-	unsigned int count = stack_trace_save(frames, ARRAY_SIZE(frames), 0), i = 0, put = 1;
+	unsigned long callers[KERNEL_FRAMES];
+	unsigned int count = min(pmu_kernel_callers(regs, callers, KERNEL_FRAMES), room - 1), i;
 
 	pfm_record_put(record, PERF_CONTEXT_KERNEL);
 	pfm_record_put(record, instruction_pointer(regs));
-	while (i < count && frames[i++] != instruction_pointer(regs))
-		;
-	for (; i < count && put < room; put++)
-		pfm_record_put(record, frames[i++]);
-	return put;
+	for (i = 0; i < count; i++)
+		pfm_record_put(record, callers[i]);
+	return 1 + count;
 }
 
 static __always_inline void put_user_chain(struct pfm_record *record, struct pt_regs *regs,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Arm's PMUv3: what it has, and its selectors. */
+#include <linux/stacktrace.h>
 #include <asm/arch_timer.h>
 
 #include "pmu/pmu.h"
@@ -73,4 +74,15 @@ void pfm_arm_select_at_el2(struct perf_event *event, u64 bits)
 		bits |= arm_read(event->hw.idx, ARM_SELECTORS) & ARM_NO_USER;
 		arm_write_selector(event, bits);
 	}
+}
+
+/* A module can unwind only from where it is, so the interrupt's own frames take some room. */
+unsigned int pmu_kernel_callers(struct pt_regs *regs, unsigned long *callers, unsigned int room)
+{
+	unsigned int count = stack_trace_save(callers, room, 0), ours = 0;
+
+	while (ours < count && callers[ours++] != instruction_pointer(regs))
+		;
+	memmove(callers, callers + ours, (count - ours) * sizeof(*callers));
+	return count - ours;
 }

@@ -59,6 +59,9 @@ int pmu_filter(u64 raw, struct pfm_selector *out);
 /* The raw selector of retired instructions at @levels. */
 u64 pmu_instructions(unsigned int levels);
 
+/* Who called the kernel code that was interrupted at @regs. Returns how many; NMI-safe. */
+unsigned int pmu_kernel_callers(struct pt_regs *regs, unsigned long *callers, unsigned int room);
+
 /*
  * The architecture's header adds these, inline:
  *

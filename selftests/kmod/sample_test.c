@@ -309,6 +309,28 @@ TEST_F(kmod, kernel_mode_samples_show_the_kernel)
 	EXPECT_GE(in_kernel, 3);
 }
 
+TEST_F(kmod, kernel_call_chains_begin_where_the_interrupt_came)
+{
+	struct pfm_create create = { .ring_pages = PAGES, .sample_type = PERF_SAMPLE_CALLCHAIN };
+	int fd = sampler_with(create, selector(EVENT_PUNCTUAL, KERNEL), 20011), deep = 0;
+	struct perf_event_mmap_page *ring = ring_map(fd, 0, PAGES);
+	struct sample sample;
+
+	make_system_calls(fd);
+	while (ring_next(ring, &sample)) {
+		if (!is_kernel(sample.ip))
+			continue;
+		ASSERT_EQ(PERF_CONTEXT_KERNEL, sample.rest[1]);
+		ASSERT_EQ(sample.ip, sample.rest[2]);
+		if (sample.rest[0] < 4 || sample.rest[3] == PERF_CONTEXT_USER)
+			continue;
+		ASSERT_TRUE(is_kernel(sample.rest[3]));
+		ASSERT_NE(sample.ip, sample.rest[3]);
+		deep++;
+	}
+	EXPECT_GE(deep, 1);
+}
+
 static uint64_t return_address;
 
 static __attribute__((noinline)) void recurse(int depth)
