@@ -11,7 +11,8 @@
 #define LOOPS		50000
 #define EXPECTED	(2 * LOOPS)
 #define SLACK		(EXPECTED / 20)	/* our own instructions, in a debug kernel */
-#define TRIES		3		/* an NMI or the firmware may disturb one */
+#define LOOP_TRIES	64
+#define TRIES		3
 #define OVERFLOW_WAIT_MS 100
 
 static void note_overflow(struct perf_event *event, struct perf_sample_data *data,
@@ -37,6 +38,18 @@ static u64 count_loop(struct perf_event *event, const struct pfm_selector *selec
 	return after - before;
 }
 
+/* NMIs, the firmware and a hypervisor add to a count, and on a busy machine to most. */
+static u64 count_undisturbed(struct perf_event *event, const struct pfm_selector *selector, u64 most)
+{
+	unsigned int tries = LOOP_TRIES;
+	u64 count;
+
+	do {
+		count = count_loop(event, selector, PFM_MAX_PERIOD);
+	} while (count > most && --tries);
+	return count;
+}
+
 static unsigned int examine(struct perf_event *event, bool *overflowed)
 {
 	struct pfm_selector kernel = {}, user = {};
@@ -47,10 +60,10 @@ static unsigned int examine(struct perf_event *event, bool *overflowed)
 	    pmu_filter(pmu_instructions(PFM_LEVEL_USER), &user))
 		return PFM_PMU_ABSENT;
 
-	count = count_loop(event, &kernel, PFM_MAX_PERIOD);
+	count = count_undisturbed(event, &kernel, EXPECTED + SLACK);
 	if (count < EXPECTED - SLACK || count > EXPECTED + SLACK)
 		return PFM_PMU_MISCOUNTS;
-	if (count_loop(event, &user, PFM_MAX_PERIOD) > SLACK)
+	if (count_undisturbed(event, &user, SLACK) > SLACK)
 		return PFM_PMU_IGNORES_SELECTOR;
 
 	count_loop(event, &kernel, LOOPS);
