@@ -132,7 +132,7 @@ void fuzz_turn(void)
 {
 	int flags = PICK(0, 0, FUZZ_UNPRIVILEGED, slab_can_fail ? FUZZ_FAILING_SLAB : 0);
 	uint64_t seed = any_word();
-	int status = fuzz(seed, 300, flags, fuzz_tally);
+	int status = fuzz(seed, 300, flags, &tally->fuzz);
 
 	if (status)
 		fprintf(stderr, "# fuzzing with the seed %lu and the flags %d\n", seed, flags);

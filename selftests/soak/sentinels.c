@@ -3,54 +3,83 @@
 #include "soak.h"
 
 #define PERIOD_UNITS	37
+#define SAMPLED		1
+
+/* The least time between two software increments. */
+#define INCREMENT_NS	900
 
 void check_work(uint64_t count, uint64_t units, uint64_t overhead)
 {
 	CHECK_WITHIN(count, work_events(units), work_events(units) + (work_is_exact() ? 0 : overhead));
 }
 
-/* The same instructions around the work each time. */
-static __attribute__((noinline)) uint64_t excess_over(int fd, uint64_t units)
+/*
+ * A thread that finds its counters misplaced waits on its way to user mode, so
+ * only work in the kernel can go uncounted. Returns how many events the time
+ * that has been reported since the last call could have held.
+ */
+static uint64_t excused_events(int fd)
+{
+	static uint64_t reported;
+	struct total total = total_of(fd, 0, 0);
+	uint64_t time = total.row.time_uncounted + total.pmd.time_missed - reported;
+
+	CHECK_EQUAL(total.head.threads_missed, 0);
+	if (!time)
+		return 0;
+	CHECK_EQUAL(work_levels(), KERNEL);
+	reported += time;
+	tally->gaps++;
+	return time / INCREMENT_NS + 10;
+}
+
+static void check_count(int fd, uint64_t count, uint64_t truth, uint64_t overhead)
+{
+	uint64_t excused = excused_events(fd);
+
+	CHECK_WITHIN(count, truth > excused ? truth - excused : 0, truth + overhead);
+}
+
+/* With the same instructions around the work each time. */
+static __attribute__((noinline)) uint64_t count_work(int fd, uint64_t units)
 {
 	uint64_t before = read_pmd(fd, 0, 0);
 
 	work(units);
-	return read_pmd(fd, 0, 0) - before - work_events(units);
+	return read_pmd(fd, 0, 0) - before;
 }
 
 /* A thread that counts and samples itself, to the instruction. */
 void sentinel_turn(void)
 {
+	uint64_t units = 1 + below(300), period = work_events(PERIOD_UNITS), count;
 	static struct perf_event_mmap_page *ring;
-	static uint64_t excess, samples;
+	static uint64_t overhead, samples;
+	struct pfm_result result;
 	static int fd;
-	struct total total;
-	uint64_t seen;
 
 	if (!ring) {
-		fd = sampler(0, 1, work_selector(), work_events(PERIOD_UNITS));
+		struct pfm_pmd pmd = periodic(period, 0);
+
+		fd = MUST(ctx_create_with((struct pfm_create){ .ring_pages = 1 }));
 		ring = ring_map(fd, 0, 1);
-		MUST(ctx_write_pmc(fd, 0, 1, work_selector()));
-		MUST(ctx_write_pmd(fd, (struct pfm_pmd){}));
-		MUST(ctx_write_pmd(fd, (struct pfm_pmd){
-			.reg_num = 1,
-			.reg_value = -work_events(PERIOD_UNITS),
-			.reg_short_reset = -work_events(PERIOD_UNITS),
-		}));
+		pmd.reg_num = SAMPLED;
+		MUST(ctx_write_pmc(fd, 0, 0, work_selector()));
+		MUST(ctx_write_pmc(fd, 0, SAMPLED, work_selector()));
+		MUST(ctx_write_pmd(fd, pmd));
 		MUST(ctx_load(fd, 0, PFM_LOAD_START));
-		excess = excess_over(fd, 1);
-		CHECK_WITHIN(excess, 0, work_is_exact() ? 0 : CALL_OVERHEAD);
+		count = count_work(fd, 1);
+		check_work(count, 1, CALL_OVERHEAD);
+		overhead = count - work_events(1);
 	}
 	wander();
-	seen = excess_over(fd, 1 + below(300));
+	check_count(fd, count_work(fd, units), work_events(units) + overhead, 0);
 
 	MUST(ctx_stop(fd));
-	total = total_of(fd, 0, 1);
+	result = total_of(fd, 0, SAMPLED).pmd;
 	samples += ring_drain(ring);
-	CHECK_EQUAL(total.head.gaps, 0);
-	CHECK_EQUAL(seen, excess);
-	CHECK_EQUAL(overflows(total.pmd), total.pmd.count / work_events(PERIOD_UNITS));
-	CHECK_EQUAL(total.pmd.sampled, samples);
+	CHECK_EQUAL(overflows(result), result.count / period);
+	CHECK_EQUAL(result.sampled, samples);
 	MUST(ctx_start(fd));
 	doze(2000);
 }
@@ -69,6 +98,7 @@ void family_turn(void)
 	before = read_pmd(fd, 0, 0);
 	work_in_child(units);
 	work_in_thread(units);
-	check_work(read_pmd(fd, 0, 0) - before, 2 * units, 2 * TASK_OVERHEAD);
+	check_count(fd, read_pmd(fd, 0, 0) - before, work_events(2 * units),
+		    work_is_exact() ? 0 : 2 * TASK_OVERHEAD);
 	doze(10000);
 }

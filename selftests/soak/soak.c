@@ -52,7 +52,7 @@ static volatile struct {
 #define NONE_ENDING	(SOME_ROUNDS + 1)
 
 pid_t bystander;
-struct fuzz_tally *fuzz_tally;
+struct tally *tally;
 
 static __attribute__((noreturn)) void give_up(const char *who, const char *what)
 {
@@ -171,11 +171,13 @@ static void report(int rounds)
 	for_each_stress(stress)
 		printf("%10lu turns: %s\n", shared->turns[stress - stresses], stress->name);
 	for (int command = 0; command < NR_COMMANDS; command++) {
-		accepted += fuzz_tally->accepted[command];
-		refused += fuzz_tally->refused[command];
+		accepted += tally->fuzz.accepted[command];
+		refused += tally->fuzz.refused[command];
 	}
 	printf("%10lu random calls accepted\n%10lu refused\n", accepted, refused);
-	printf("%10lu scribbles on rings\n%10d rounds passed\n", fuzz_tally->scribbles, rounds);
+	printf("%10lu scribbles on rings\n", tally->fuzz.scribbles);
+	printf("%10lu sentinels' turns with a reported gap\n", tally->gaps);
+	printf("%10d rounds passed\n", rounds);
 }
 
 static void *share(size_t size)
@@ -194,7 +196,7 @@ int main(int argc, char **argv)
 	seed_chance(strtoull(argv[1], NULL, 0));
 	shared = share(sizeof(*shared));
 	shared->ending = NONE_ENDING;
-	fuzz_tally = share(sizeof(*fuzz_tally));
+	tally = share(sizeof(*tally));
 	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
 	prepare_for_stresses();
 

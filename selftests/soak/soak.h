@@ -10,9 +10,14 @@
 
 /* A process that starts threads and children, and outlives the module. */
 extern pid_t bystander;
-extern struct fuzz_tally *fuzz_tally;
 
-/* sentinels.c: their counts have no excuse for being wrong. */
+/* Shared by all the processes. */
+extern struct tally {
+	struct fuzz_tally fuzz;
+	uint64_t gaps;		/* turns in which a sentinel was told of uncounted time */
+} *tally;
+
+/* sentinels.c */
 void sentinel_turn(void);
 void family_turn(void);
 void check_work(uint64_t count, uint64_t units, uint64_t overhead);
