@@ -15,7 +15,10 @@ check_sites=(
 	x86_64/6.12/{amd,amd-v2,intel,intel-legacy}
 )
 
-debug_sites=(arm64/debug/{exact,smp,debug,nomodule,nopmu,vhe,max})
+debug_sites=(
+	arm64/debug/{exact,smp,debug,nomodule,nopmu,vhe,max}
+	x86_64/debug/{exact,smp,debug}/amd x86_64/debug/{amd,amd-v2,intel,intel-legacy}
+)
 
 all_sites=(
 	host arm64/{6.12,6.1,7,debug}/{exact,smp,nomodule,nopmu,vhe,max}

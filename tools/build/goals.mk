@@ -17,6 +17,13 @@ check-all:
 bench:
 	$(call selftests,bench)
 
+MINUTES = 30
+SEED = 1
+
+.PHONY: soak
+soak:
+	@selftests/soak/run $(MINUTES) $(SEED) $(or $(ON),arm64 x86_64)
+
 demo:
 	@tools/vm/run --put tools/vm/demo -- ./demo
 
