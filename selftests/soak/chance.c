@@ -39,7 +39,7 @@ uint64_t awkward_word(void)
 
 void doze(uint64_t microseconds)
 {
-	usleep(1 + below(microseconds));
+	usleep(1 + below(on_debug_kernel() ? 4 * microseconds : microseconds));
 }
 
 void check_within(const char *text, const char *file, int line, uint64_t value, uint64_t low,

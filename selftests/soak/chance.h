@@ -13,7 +13,7 @@ uint64_t below(uint64_t limit);
 bool one_in(uint64_t n);
 /* Small, near a power of two or near a limit of the ABI, more often than not. */
 uint64_t awkward_word(void);
-/* Sleeps for up to so long. */
+/* Sleeps for up to so long, or four times that on the debug kernel, where all is slower. */
 void doze(uint64_t microseconds);
 
 #define PICK(...) ({					\

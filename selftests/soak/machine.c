@@ -80,7 +80,7 @@ void jostle_turn(void)
 	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
 	wander();
 	for (int i = 0; i < 100; i++)
-		doze(on_debug_kernel() ? 1000 : 200);
+		doze(300);
 }
 
 /* perf's count is right too, whenever it had a counter throughout. */

@@ -19,10 +19,11 @@ bench:
 
 MINUTES = 30
 SEED = 1
+GUESTS = arm64/debug x86_64/debug
 
 .PHONY: soak
 soak:
-	@selftests/soak/run $(MINUTES) $(SEED) $(or $(ON),arm64 x86_64)
+	@selftests/soak/run $(MINUTES) $(SEED) $(GUESTS)
 
 demo:
 	@tools/vm/run --put tools/vm/demo -- ./demo
