@@ -132,6 +132,9 @@ enum pfmon_target {
 /* With a stack copy, record only the registers that locate a frame, which is faster. */
 #define PFMON_FRAME_REGISTERS	0x200
 
+#define PFMON_MAX_RING_BYTES	(256 << 20)
+#define PFMON_MAX_STACK_BYTES	61440
+
 struct pfmon_options {
 	size_t size;			/* sizeof(struct pfmon_options) */
 	uint64_t flags;
@@ -240,6 +243,7 @@ int pfmon_stop(struct pfmon *mon);
 #define PFMON_GAP_UNLIKE_CORE	0x04	/* the target ran on a core without the event */
 #define PFMON_GAP_LOST_THREAD	0x08	/* a new thread could not be followed */
 #define PFMON_GAP_PRIVILEGED	0x10	/* the target ran a set-uid program */
+#define PFMON_GAP_THROTTLED	0x20	/* perf stopped the counter, for sampling too often */
 
 struct pfmon_count {
 	uint64_t value;			/* the estimate of the total; raw if that is exact */
@@ -375,13 +379,13 @@ int pfmon_poll_fd(struct pfmon *mon);
 
 /*
  * In overflows.  Once the rings are drained, the three account for the whole count.
- * perf tells of throttling through its ring, so with samples lost @exact may be untrue.
+ * perf tells of throttling only through its ring, so a full one can make @exact false too.
  */
 struct pfmon_sample_totals {
 	uint64_t sampled;		/* written to a ring */
 	uint64_t lost;			/* the ring was full */
 	uint64_t throttled;		/* skipped, to keep to the kernel's rate limit */
-	bool exact;			/* false: perf throttled, and did not say by how much */
+	bool exact;			/* false: perf throttled, or may have; it gives no number */
 	uint64_t reserved[2];
 };
 

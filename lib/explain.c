@@ -94,6 +94,8 @@ const char *pfmon_gap_reason(uint32_t gaps)
 		return "a new thread could not be followed";
 	case PFMON_GAP_PRIVILEGED:
 		return "the target ran a privileged program";
+	case PFMON_GAP_THROTTLED:
+		return "perf stopped a counter whose samples came too fast";
 	default:
 		return "";
 	}

@@ -31,6 +31,23 @@ static bool is_ours(const struct pfm_event *event)
 	return event->info.source == PFMON_SOURCE_PERF;
 }
 
+/* perf refuses an event on a CPU of another kind, so that CPU is left out and reported. */
+static bool leave_out(struct pfmon *mon, const struct pfm_event *event, pid_t tid, int cpu)
+{
+	struct pfm_ids cpus;
+	bool unlike;
+
+	if (cpu < 0 || !event->code.core || pfm_core_pmu()->kinds == 1 ||
+	    event->code.type < PERF_TYPE_RAW)
+		return false;
+	/* The list is empty while they are all offline. */
+	unlike = pfm_cpus_from_file(&cpus, PFM_SYSFS "/%s/cpus", event->code.pmu) ?
+		 errno == EINVAL : !pfm_ids_have(&cpus, cpu);
+	free(cpus.ids);
+	mon->perf->tallies[event->index].unlike_cpus += unlike && tid < 0;
+	return unlike;
+}
+
 static struct pfm_counter *add_counter(struct pfmon *mon, struct perf_event_attr *attr,
 				       struct pfm_event *event, pid_t tid, int cpu, int leader)
 {
@@ -207,7 +224,8 @@ static int open_unsampled(struct pfmon *mon, pid_t tid, int cpu)
 		bool joins = event->code.core && event->group == leader_group;
 		int fd;
 
-		if (!is_ours(event) || event->code.host_wide || pfm_is_sampled(event))
+		if (!is_ours(event) || event->code.host_wide || pfm_is_sampled(event) ||
+		    leave_out(mon, event, tid, cpu))
 			continue;
 		fd = open_counting(mon, event, tid, cpu, joins ? leader : -1);
 		if (fd < 0)
@@ -229,6 +247,7 @@ static int open_writers(struct opener *opener, pid_t tid, int cpu)
 		return -1;
 	for_each_event(event, mon)
 		if (is_ours(event) && pfm_is_sampled(event) && !event->code.host_wide &&
+		    !leave_out(mon, event, tid, cpu) &&
 		    !open_sampler(opener, event, event->code.type, tid, cpu))
 			return -1;
 	/* The module knows its threads; without it they are known from the side band. */

@@ -43,6 +43,7 @@ struct pfm_tally {
 	size_t last_counter;		/* from 1; 0 if perf does not serve it */
 	uint64_t sampled;
 	bool throttled;
+	size_t unlike_cpus;		/* of the monitor's, whose kind of core lacks it */
 };
 
 struct pfm_perf {

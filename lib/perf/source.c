@@ -93,6 +93,8 @@ struct pfmon_count pfm_count_of(const struct pfmon *mon, const struct pfm_counte
 	}
 	if (mon->perf->missed_threads && !code->host_wide)
 		gaps |= PFMON_GAP_LOST_THREAD;
+	if (mon->perf->tallies[counter->event->index].throttled)
+		gaps |= PFMON_GAP_THROTTLED;
 	count = pfm_count_estimate(&result, enabled_ns, unlike_ns);
 	count.gaps = gaps;
 	count.source = PFMON_SOURCE_PERF;
@@ -170,10 +172,19 @@ static int add_to_sum(const struct pfm_counter *counter, const struct pfmon_coun
 
 static int read_total(struct pfmon *mon, const struct pfm_event *event, struct pfmon_count *count)
 {
+	size_t unlike_cpus = mon->perf->tallies[event->index].unlike_cpus;
 	struct pfm_sum sum = {};
 
 	if (each_place(mon, event, false, add_to_sum, &sum))
 		return -1;
+	if (unlike_cpus) {
+		uint64_t unlike_ns = unlike_cpus * account_time(mon, 0);
+
+		pfm_sum_add(&sum, &(struct pfmon_count){
+			.enabled_ns = unlike_ns, .uncounted_ns = unlike_ns,
+			.gaps = PFMON_GAP_UNLIKE_CORE, .source = PFMON_SOURCE_PERF,
+		});
+	}
 	*count = pfm_sum_result(&sum);
 	return 0;
 }
@@ -245,6 +256,20 @@ static int read_parts(struct pfmon *mon, struct pfm_parts *parts)
 	return pfm_threads_read(mon, parts);
 }
 
+/* The kernel's other software events come one at a time, and those it lets through. */
+static bool may_be_throttled(const struct pfm_event *event)
+{
+	long rate = 0;
+
+	if (event->code.type != PERF_TYPE_SOFTWARE)
+		return true;
+	if (event->code.config[0] > PERF_COUNT_SW_TASK_CLOCK)
+		return false;
+	pfm_file_number(&rate, "/proc/sys/kernel/perf_event_max_sample_rate");
+	/* The limit is for each tick, and a tick can be late. */
+	return 2000000000 / pfm_period_of(event) >= (uint64_t)rate;
+}
+
 static int sample_totals(struct pfmon *mon, const struct pfm_event *event,
 			 struct pfmon_sample_totals *totals)
 {
@@ -260,7 +285,8 @@ static int sample_totals(struct pfmon *mon, const struct pfm_event *event,
 		overflows += reading.value / pfm_period_of(event);
 	}
 	totals->sampled = tally->sampled;
-	totals->exact = !tally->throttled;
+	/* A full ring drops perf's word of throttling too. */
+	totals->exact = !tally->throttled && !(totals->lost && may_be_throttled(event));
 	if (tally->throttled)
 		totals->throttled = overflows - MIN(totals->sampled + totals->lost, overflows);
 	return 0;

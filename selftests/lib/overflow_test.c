@@ -96,11 +96,67 @@ TEST(a_full_ring_accounts_for_every_overflow)
 	ASSERT_OK(sample_loop(mon, PERIOD(.short_period = 20000), 10 * MILLION + 10000, &seen));
 	ASSERT_OK(pfmon_sample_totals(mon, 0, &totals));
 	EXPECT_EQ(seen.samples, totals.sampled);
-	/* There perf throttles and stops counting, and the full ring loses its word of that. */
-	if (on_debug_kernel() && pfmon_event(mon, 0)->source == PFMON_SOURCE_PERF)
+	EXPECT_EQ(core_source() == PFMON_SOURCE_MODULE, totals.exact);
+	/* There perf does throttle. */
+	if (on_debug_kernel() && !totals.exact)
 		return;
 	EXPECT_LT(300, totals.lost);
 	EXPECT_EQ(500, totals.sampled + totals.lost + totals.throttled);
+}
+
+FIXTURE(slow_rate) {
+	long rate;
+};
+
+FIXTURE_SETUP(slow_rate)
+{
+	self->rate = read_number(SYSCTL("perf_event_max_sample_rate"));
+	ASSERT_EQ(0, write_number(SYSCTL("perf_event_max_sample_rate"), 2000));
+}
+
+FIXTURE_TEARDOWN(slow_rate)
+{
+	write_number(SYSCTL("perf_event_max_sample_rate"), self->rate);
+}
+
+/* The module counts on while it throttles; perf stops the counter. */
+TEST_F(slow_rate, a_throttled_count_is_whole_or_says_that_it_is_short)
+{
+	struct pfmon *mon = pfmon_new("cycles", NULL);
+	bool module = core_source() == PFMON_SOURCE_MODULE;
+	struct pfmon_sample_totals totals;
+	struct pfmon_count count;
+	struct seen seen;
+
+	ASSERT_OK(sample_loop(mon, PERIOD(.long_period = 20000), 20 * MILLION, &seen));
+	ASSERT_OK(pfmon_sample_totals(mon, 0, &totals));
+	ASSERT_OK(pfmon_read(mon, &count, 1));
+	EXPECT_GT(500, totals.sampled);
+	EXPECT_EQ(module, totals.exact);
+	EXPECT_EQ(module ? 0 : PFMON_GAP_THROTTLED, count.gaps);
+	if (module)
+		EXPECT_EQ(1000, totals.sampled + totals.throttled);
+}
+
+/* Page faults fill the ring first, so perf's word that it throttles the cycles finds no room. */
+TEST_F(slow_rate, throttling_behind_a_full_ring_is_not_called_exact)
+{
+	struct pfmon *mon = pfmon_new("faults,cycles:u", OPTIONS(.ring_bytes = 1));
+	struct pfmon_sample_totals faults, cycles;
+	struct seen seen = {};
+
+	ASSERT_OK(pfmon_set_period(mon, 0, PERIOD(.long_period = 1)));
+	ASSERT_OK(pfmon_set_period(mon, 1, PERIOD(.long_period = 100000)));
+	ASSERT_OK(pfmon_attach(mon));
+	ASSERT_OK(pfmon_start(mon));
+	touch_pages(getpagesize() / 8);
+	known_loop(40 * MILLION);
+	ASSERT_OK(pfmon_stop(mon));
+	ASSERT_OK(pfmon_each_record(mon, note, &seen));
+	ASSERT_OK(pfmon_sample_totals(mon, 0, &faults));
+	ASSERT_OK(pfmon_sample_totals(mon, 1, &cycles));
+	EXPECT_TRUE(faults.lost && faults.exact);
+	EXPECT_EQ(cycles.sampled + cycles.lost + cycles.throttled >= 400, cycles.exact);
 }
 
 struct calls {

@@ -86,7 +86,7 @@ void display_note_gaps(const struct display *view)
 			result_warn(about, "the samples stand for only %.0f%% of %s, %s", 100 * seen,
 				    name, "as a thread that ends within a period takes none; use a shorter one");
 		if (sampling->inexact)
-			result_warn(about, "perf throttled %s and does not say by how much; %s", name,
+			result_warn(about, "perf throttled %s, or may have, which leaves its count short; %s", name,
 				    "use a longer period or raise kernel.perf_event_max_sample_rate");
 	}
 }
