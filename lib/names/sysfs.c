@@ -114,13 +114,27 @@ static int read_entry(char *text, size_t size, const char *pmu, const char *dire
 	return result;
 }
 
+static const char * const words[] = { "config", "config1", "config2" };
+
+#define NO_WORD ARRAY_SIZE(words)
+
+static size_t word_named(const char *name, size_t length)
+{
+	size_t word = 0;
+
+	while (word < NO_WORD &&
+	       (strlen(words[word]) != length || strncasecmp(name, words[word], length) != 0))
+		word++;
+	return word;
+}
+
 /* A format reads like "config:0-7,32-35": the word, then the value's bits from the lowest. */
 static int apply_format(struct pfm_code *code, const char *format, const char *term, uint64_t value)
 {
-	size_t word = format[strlen("config")] == ':' ? 0 : (size_t)(format[strlen("config")] - '0');
 	char *at = strchr(format, ':');
+	size_t word = at ? word_named(format, (size_t)(at - format)) : NO_WORD;
 
-	if (!at || word >= ARRAY_SIZE(code->config))
+	if (word == NO_WORD)
 		return pfm_fail(EOPNOTSUPP, "the term '%s' is not supported; leave it out", term);
 	while (*at) {
 		unsigned long first = strtoul(at + 1, &at, 10);
@@ -138,19 +152,17 @@ static int apply_format(struct pfm_code *code, const char *format, const char *t
 
 static int apply_term(struct pfm_code *code, const char *pmu, const char *term, const char *text)
 {
-	static const char * const words[] = { "config", "config1", "config2" };
+	size_t word = word_named(term, strlen(term));
 	char format[128], *end;
 	uint64_t value;
 
 	errno = 0;
 	value = strtoull(text, &end, strncasecmp(text, "0x", 2) != 0 ? 10 : 16);
-	if (errno || end == text || *end || *text == '-')
+	if (errno || end == text || *end || strchr(text, '-'))
 		return pfm_fail(EINVAL, "the term '%s' needs a number, not '%s'", term, text);
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (!strcasecmp(term, words[i])) {
-			code->config[i] = value;
-			return 0;
-		}
+	if (word != NO_WORD) {
+		code->config[word] = value;
+		return 0;
 	}
 	if (read_entry(format, sizeof(format), pmu, "format", term, ""))
 		return pfm_fail(ENOENT, "the PMU %s has no event or term '%s'; see %s/%s/{events,format}",
@@ -160,16 +172,22 @@ static int apply_term(struct pfm_code *code, const char *pmu, const char *term, 
 
 static void read_unit(struct pfm_code *code, const char *pmu, const char *alias)
 {
-	char scale[64];
+	char text[64];
 	locale_t plain;
+	double scale;
 
 	read_entry(code->unit, sizeof(code->unit), pmu, "events", alias, ".unit");
-	if (read_entry(scale, sizeof(scale), pmu, "events", alias, ".scale"))
+	if (read_entry(text, sizeof(text), pmu, "events", alias, ".scale"))
 		return;
 	/* The caller's locale may have a decimal comma. */
 	plain = newlocale(LC_ALL_MASK, "C", NULL);
-	code->scale = strtod_l(scale, NULL, plain);
+	scale = strtod_l(text, NULL, plain);
 	freelocale(plain);
+	/* Without a usable scale, the count is of occurrences. */
+	if (scale > 0 && __builtin_isfinite(scale))
+		code->scale = scale;
+	else
+		code->unit[0] = '\0';
 }
 
 /* As a lookup.  A term that the alias leaves open, "core=?", must be among @written. */

@@ -79,6 +79,9 @@ enum pfm_lane_kind {
 	PFM_LANE_KINDS
 };
 
+/* Years of any event. A lane that is further from zero was written by a stray pointer. */
+#define PFM_LANE_LIMIT 0x1p60
+
 static inline size_t pfm_region_quads(size_t events, bool multiplexed)
 {
 	return multiplexed ? events : (events + 3) / 4;
@@ -98,10 +101,11 @@ static inline char *pfm_region_name(const struct pfm_region *region, size_t quad
 /* What an event with these four lanes, which has had a turn, would have counted. */
 static inline int64_t pfm_lanes_estimate(const uint64_t *lanes)
 {
-	double raw = (double)lanes[PFM_LANE_RAW];
+	double scaled = (double)(int64_t)lanes[PFM_LANE_RAW] * (double)(int64_t)lanes[PFM_LANE_ENABLED] /
+			(double)(int64_t)lanes[PFM_LANE_RUNNING];
 
-	return (int64_t)(raw * (double)lanes[PFM_LANE_ENABLED] / (double)lanes[PFM_LANE_RUNNING] +
-			 0.5) + (int64_t)lanes[PFM_LANE_COST];
+	scaled = __builtin_fabs(scaled) < PFM_LANE_LIMIT ? scaled : PFM_LANE_LIMIT;
+	return (int64_t)((uint64_t)(int64_t)(scaled + 0.5) + lanes[PFM_LANE_COST]);
 }
 
 #endif

@@ -99,6 +99,10 @@ check_match 'a program without markers is explained' 'reached no region' "$csv"
 measure -e page-faults -- bash -c './faults nest; fd=${PFMON_REGIONS#*:}
 	yes | dd bs=64 seek=64 count=1 conv=notrunc status=none of=/dev/fd/${fd%:*}'
 check_match 'a command that scribbles on the records' 'overwrote its regions' "$csv"
+# shellcheck disable=SC2016
+measure -e page-faults -- bash -c './faults nest; fd=${PFMON_REGIONS#*:}; sums=$(($(getconf PAGESIZE) + 144))
+	printf scribble | dd bs=1 seek=$sums conv=notrunc status=none of=/dev/fd/${fd%:*}'
+check_match '... or only on a count' 'overwrote its regions' "$csv"
 
 measure -e page-faults -- ./fortran
 check_equal 'Fortran: trailing blanks are no part of a name' 200 "$(rows inner | cut -d ' ' -f 1)"

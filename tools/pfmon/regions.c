@@ -106,6 +106,16 @@ static bool fetch(void *copy, size_t size, uint64_t offset)
 	return pread(file, copy, size, (off_t)offset) == (ssize_t)size;
 }
 
+static bool has_possible_sums(const struct pfm_region *region, size_t quads)
+{
+	const int64_t *lanes = (const int64_t *)region->sums;
+
+	for (size_t i = 0; i < 2 * quads * sizeof(struct pfm_quad) / sizeof(*lanes); i++)
+		if (__builtin_fabs((double)lanes[i]) >= PFM_LANE_LIMIT)
+			return false;
+	return true;
+}
+
 static bool list_regions(struct gathered *all, const struct pfm_region_chunk *chunk)
 {
 	size_t quads = pfm_region_quads(all->nr_events, chunk->multiplexed);
@@ -117,7 +127,8 @@ static bool list_regions(struct gathered *all, const struct pfm_region_chunk *ch
 		if (chunk->used - at < sizeof(*region))
 			return false;
 		size = pfm_region_size(quads, region->name_length);
-		if (chunk->used - at < size || name[region->name_length])
+		if (chunk->used - at < size || name[region->name_length] ||
+		    !has_possible_sums(region, quads))
 			return false;
 		*array_push(all->entries, all->nr_entries) = (struct entry) { chunk, region, name };
 	}

@@ -93,11 +93,13 @@ static void read_function(struct state *state, const struct symbol *symbol, stru
 
 	/* A way back to the top counts only for a loop that has no way out of its own. */
 	for (int exits_only = 1; exits_only >= 0; exits_only--) {
-		for (struct block *block = flow->blocks; block < flow->blocks + flow->nr_blocks;
-		     block++)
+		for (size_t i = 0; i < flow->nr_blocks; i++) {
+			const struct block *block = &flow->blocks[i];
+
 			if (block->loop != NONE && !state->sources[block->loop].known &&
 			    controls_loop(flow, block, exits_only))
 				offer_branch(state, block);
+		}
 		for (size_t i = 0; i < flow->nr_loops; i++)
 			state->sources[i].known = state->sources[i].file;
 	}

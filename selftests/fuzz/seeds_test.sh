@@ -1,0 +1,35 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Keeps "make fuzz" in working order: each harness builds, and gets to the end with its seeds.
+# Runs on: host
+
+# shellcheck source=selftests/tap.sh
+. ../tap.sh
+
+unset DEBUGINFOD_URLS
+check 'the seeds are made' python3 -B "$SRCDIR/selftests/fuzz/seeds.py" "$TMPDIR/seeds"
+for source in "$SRCDIR"/selftests/fuzz/*_fuzz.c; do
+	name=$(basename "$source" _fuzz.c)
+	check "$name accepts its seeds" \
+		env FUZZ_DIRECTORY="$(mktemp -d)" "./${name}_fuzz" "$TMPDIR/seeds/$name"/*
+done
+
+# accepts HARNESS LINE...
+accepts()
+{
+	printf '%s\n' "${@:2}" >"$TMPDIR/input"
+	FUZZ_DIRECTORY=$(mktemp -d) "./$1_fuzz" "$TMPDIR/input" 2>/dev/null
+	echo $?
+}
+
+# Faults that were found, and that take the harness's own sysfs to show.
+for scale in 0 x -1 inf; do
+	check_equal "an event whose scale is $scale counts occurrences" 0 \
+		"$(accepts events reads 0 config:0-7 event=1 $scale MiB)"
+done
+for format in c:0-7 config00:0-7 config3:0-7; do
+	check_equal "the format $format is refused" 1 "$(accepts events reads 0 $format event=1)"
+done
+check_equal 'so is a negative term after a blank' 1 "$(accepts events 'box/config= -1/')"
+
+finish
