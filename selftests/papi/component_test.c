@@ -283,7 +283,7 @@ TEST(multiplexing_estimates_every_event)
 /* Time in the kernel lowers the estimate of a rate that was seen in user mode. */
 TEST(a_multiplexed_count_never_falls)
 {
-	long long before[SPELLINGS] = {}, after[SPELLINGS];
+	long long before[SPELLINGS] = { [0 ... SPELLINGS - 1] = -1 }, after[SPELLINGS];
 	int set = multiplexed_set(SPELLINGS), falls = 0;
 
 	OK(PAPI_start(set));
@@ -301,15 +301,13 @@ TEST(a_multiplexed_count_never_falls)
 	EXPECT_GT(after[SPELLINGS - 1], LOOP);
 }
 
-/* Apart, the two would be estimated from different phases and differ by a lot. */
-TEST(the_operands_of_a_derived_event_share_a_set)
+/* Defines NOTHING, the difference of two spellings of one event. */
+static void define_derived_event(void)
 {
-	long long values[SPELLINGS + 1];
-	char *path;
+	char path[4096];
 	FILE *file;
-	int set;
 
-	ASSERT_GT(asprintf(&path, "%s/events", getenv("TMPDIR")), 0);
+	snprintf(path, sizeof(path), "%s/events", getenv("TMPDIR"));
 	file = fopen(path, "w");
 	empty_set();
 	for (char * const *pmu = PAPI_get_component_info(0)->pmu_names; *pmu; pmu++)
@@ -318,7 +316,35 @@ TEST(the_operands_of_a_derived_event_share_a_set)
 	fputs("EVENT,NOTHING,DERIVED_SUB,perf::INSTRUCTIONS,perf::INSTRUCTIONS:k=0:u=1\n", file);
 	fclose(file);
 	setenv("PAPI_USER_EVENTS_FILE", path, 1);
+}
 
+/* The module chooses the first set at random, so this takes a few tries. */
+TEST(an_event_that_has_had_no_turn_is_not_zero)
+{
+	long long values[SPELLINGS + 1] = {};
+	int set = PAPI_NULL;
+
+	define_derived_event();
+	for (int tries = 0; tries < 100 && values[0] != -1; tries++) {
+		if (tries)
+			OK(PAPI_cleanup_eventset(set));
+		set = multiplexed_set(SPELLINGS);
+		OK(PAPI_add_named_event(set, "NOTHING"));
+		count_loop(set, 100, values);
+	}
+	EXPECT_EQ(-1, values[0]);
+	EXPECT_EQ(-1, values[SPELLINGS]);
+	count_loop(set, 20 * LOOP, values);
+	EXPECT_ABOUT(19 * LOOP, values[0], 2 * LOOP);
+}
+
+/* Apart, the two would be estimated from different phases and differ by a lot. */
+TEST(the_operands_of_a_derived_event_share_a_set)
+{
+	long long values[SPELLINGS + 1];
+	int set;
+
+	define_derived_event();
 	set = multiplexed_set(SPELLINGS);
 	OK(PAPI_add_named_event(set, "NOTHING"));
 	OK(PAPI_start(set));

@@ -89,6 +89,8 @@ int papi_set_stop(void *context, void *state);
 int papi_set_read(void *context, void *state, long long **values, int flags);
 /* For PAPI_read(), by papi.patch.  If it returns 0, the usual way must be taken. */
 int papi_set_read_directly(void *state, long long *values);
+/* For papi.patch too: whether a derived event has an operand that is not counted yet. */
+int papi_lacks_operand(const EventInfo_t *event, const long long *values);
 int papi_set_reset(void *context, void *state);
 void papi_on_overflow(struct pfmon *mon, const struct pfmon_overflow *overflow, void *state);
 void papi_on_timer(int signal, siginfo_t *info, void *ucontext);

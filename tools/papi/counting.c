@@ -8,6 +8,9 @@
 
 #include "component.h"
 
+/* PAPI has no word for it, and an error would stop the many programs that read as they start. */
+#define NOT_COUNTED (-1)
+
 /* The time that went uncounted so far; if that cannot be told, a value that matches no other. */
 static uint64_t missed_time(const struct event_set *set)
 {
@@ -40,7 +43,8 @@ static void rebase(struct event_set *set)
 
 	if (set->estimates) {
 		memcpy(set->estimates->base, set->estimates->now, count * sizeof(struct pfmon_count));
-		memset(set->values, 0, count * sizeof(*set->values));
+		for (size_t i = 0; i < count; i++)
+			set->values[i] = NOT_COUNTED;
 		return;
 	}
 	memcpy(set->base, set->raw, count * sizeof(*set->raw));
@@ -101,21 +105,24 @@ int papi_set_reset(void *context, void *state)
 	return error;
 }
 
-static uint64_t estimate_since(const struct pfmon_count *now, const struct pfmon_count *base)
+static long long estimate_since(const struct pfmon_count *now, const struct pfmon_count *base)
 {
 	uint64_t raw = now->raw - base->raw, running_ns = now->running_ns - base->running_ns;
 	uint64_t enabled_ns = now->enabled_ns - base->enabled_ns;
 
-	if (!base->enabled_ns)
-		return now->flags & PFMON_COUNTED ? now->value : 0;
 	if (running_ns >= enabled_ns)
-		return raw;
-	/* PAPI cannot say "not counted", and the rate so far is a better guess than 0. */
+		return (long long)raw;
+	if (!(now->flags & PFMON_COUNTED))
+		return NOT_COUNTED;
+	if (!base->enabled_ns)
+		return (long long)now->value;
+	/* No turn since the last start or reset: go by the rate so far. */
 	if (!running_ns) {
 		raw = now->raw;
 		running_ns = now->running_ns;
 	}
-	return running_ns ? (uint64_t)((double)raw * (double)enabled_ns / (double)running_ns) : 0;
+	return running_ns ? (long long)((double)raw * (double)enabled_ns / (double)running_ns) :
+			    NOT_COUNTED;
 }
 
 /* Programs subtract one read from the next, so an estimate is never taken back. */
@@ -123,9 +130,9 @@ static void estimate(struct event_set *set)
 {
 	for (int i = 0; i < set->count; i++) {
 		long long *value = &set->values[set->positions[i]];
-		uint64_t fresh = estimate_since(&set->estimates->now[i], &set->estimates->base[i]);
+		long long fresh = estimate_since(&set->estimates->now[i], &set->estimates->base[i]);
 
-		*value = MAX(*value, (long long)fresh);
+		*value = MAX(*value, fresh);
 	}
 }
 
@@ -149,6 +156,14 @@ int papi_set_read(void *context, void *state, long long **values, int flags)
 	}
 	subtract(set);
 	return set->has_gaps && missed_time(set) != set->missed_ns ? PAPI_ECLOST : PAPI_OK;
+}
+
+int papi_lacks_operand(const EventInfo_t *event, const long long *values)
+{
+	for (int i = 0; i < PAPI_EVENTS_IN_DERIVED_EVENT && event->pos[i] >= 0; i++)
+		if (values[event->pos[i]] == NOT_COUNTED)
+			return 1;
+	return 0;
 }
 
 int papi_set_read_directly(void *state, long long *values)
