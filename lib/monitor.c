@@ -13,9 +13,10 @@
 #define KNOWN_FLAGS (2 * PFMON_FRAME_REGISTERS - 1)
 #define ALL_LEVELS (PFMON_USER | PFMON_KERNEL)
 #define MAX_STRUCT_SIZE 4096
-#define MAX_RING_BYTES (1UL << 30)
-#define MAX_STACK_BYTES 61440
 #define DEFAULT_SIGNAL (SIGRTMIN + 4)
+
+_Static_assert(PFMON_MAX_RING_BYTES / 4096 <= PFM_MAX_RING_PAGES &&
+	       PFMON_MAX_STACK_BYTES <= PFM_MAX_STACK_COPY, "the module takes what we do");
 
 const char *pfmon_version(void)
 {
@@ -84,12 +85,12 @@ static int check_options(const struct pfmon_options *options)
 		return pfm_fail(EINVAL, "a list of CPUs needs the target PFMON_TARGET_CPUS");
 	if (options->flags & PFMON_YIELD && options->target == PFMON_TARGET_EXEC)
 		return pfm_fail(EINVAL, "a monitor that an exec starts must hold its counters; drop PFMON_YIELD");
-	if (options->ring_bytes > MAX_RING_BYTES)
-		return pfm_fail(EINVAL, "a ring of %zu bytes is too large; ask for at most %lu",
-				options->ring_bytes, MAX_RING_BYTES);
-	if (options->stack_bytes > MAX_STACK_BYTES)
+	if (options->ring_bytes > PFMON_MAX_RING_BYTES)
+		return pfm_fail(EINVAL, "a ring of %zu bytes is too large; ask for at most %d MiB",
+				options->ring_bytes, PFMON_MAX_RING_BYTES >> 20);
+	if (options->stack_bytes > PFMON_MAX_STACK_BYTES)
 		return pfm_fail(EINVAL, "a stack copy of %u bytes is too large; ask for at most %d",
-				options->stack_bytes, MAX_STACK_BYTES);
+				options->stack_bytes, PFMON_MAX_STACK_BYTES);
 	return 0;
 }
 

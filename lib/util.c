@@ -160,8 +160,8 @@ int pfm_cpus_parse(struct pfm_ids *cpus, const char *text)
 			last = take_cpu(&at);
 		}
 		if (first > last || last == MAX_CPUS || (*at && *at != ','))
-			return pfm_fail(EINVAL, "'%s' is not a list of CPUs; write one like 0,2-5",
-					text);
+			return pfm_fail(EINVAL, "'%s' is not a list of CPUs; write one like 0,2-5, of numbers up to %d",
+					text, MAX_CPUS - 1);
 		memset(&chosen[first], true, last - first + 1);
 		highest = MAX(highest, (int)last);
 	} while (*at++);

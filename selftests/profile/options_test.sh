@@ -46,7 +46,6 @@ done <<-'EOF'
 	-e cpu-clock --long-smpl-periods=1000,1000|periods for 2 events, but only 1
 	--sample --smpl-periods-random=0xff:x|'x' is not a whole number
 	--call-graph=lbr|not fp, dwarf or dwarf,BYTES
-	--call-graph=dwarf,70000|from 8 to 60000
 	--smpl-show-top=5|--smpl-show-top is for sampling
 	--sample --smpl-cum-threshold=101|not a percentage
 	--sample --repeat=2|a profile is of one run

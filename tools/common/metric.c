@@ -253,6 +253,9 @@ void metrics_take(struct metrics *metrics, struct metrics *more)
 
 		if (old && strcmp(old->expression, metric->expression) != 0)
 			die("-m: two metrics are called %s; rename one", metric->name);
+		if (!old && metrics->nr == RESULT_MAX_METRICS)
+			die("-m: there are more than %d metrics; leave some for pfmon-report -m",
+			    RESULT_MAX_METRICS);
 		if (old)
 			metric_free(metric);
 		else

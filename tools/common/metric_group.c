@@ -12,7 +12,6 @@
 #include "textfile.h"
 
 #define GROUP_SUFFIX	".metrics"
-#define MAX_DEFINITIONS	1000
 
 /* Directories separated by colons: the user's first, so that they can replace ours. */
 static char *search_path(void)
@@ -95,8 +94,8 @@ static void add_group(struct metrics *metrics, const char *path, event_test *is_
 	while ((line = textfile_line(&file))) {
 		char *where = xasprintf("%s:%u", path, file.line);
 
-		if (++nr > MAX_DEFINITIONS)
-			die("%s: more than %d metrics; split the group", where, MAX_DEFINITIONS);
+		if (++nr > RESULT_MAX_METRICS)
+			die("%s: more than %d metrics; split the group", where, RESULT_MAX_METRICS);
 		define(metrics, line, where, is_event, context);
 		free(where);
 	}

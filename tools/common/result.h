@@ -8,6 +8,9 @@
 #define NO_RANK	(-1)
 #define NO_SET	(-1)
 
+#define RESULT_MAX_EVENTS	16384	/* as many as a monitor can have */
+#define RESULT_MAX_METRICS	1000
+
 /* A zeroed count is "not counted", which is never shown as 0. */
 struct count {
 	bool counted;

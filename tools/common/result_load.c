@@ -224,6 +224,10 @@ static char *load_checked(struct result *result, const json_t *document)
 	if (version > RESULT_VERSION)
 		return xasprintf("it is in version %lld of the format, which needs a newer pfmon-report",
 				 version);
+	if (json_array_size(json_object_get(document, "events")) > RESULT_MAX_EVENTS)
+		return xasprintf("it has more than %d events", RESULT_MAX_EVENTS);
+	if (json_array_size(json_object_get(document, "metrics")) > RESULT_MAX_METRICS)
+		return xasprintf("it has more than %d metrics", RESULT_MAX_METRICS);
 	load_document(&loader, document);
 	if (!loader.bad_key)
 		return NULL;

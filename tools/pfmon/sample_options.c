@@ -12,8 +12,7 @@
 /* Enough to step out of the innermost functions, where they keep no frame pointer. */
 #define LEAF_STACK_BYTES	256
 #define DWARF_STACK_BYTES	8192
-#define MAX_STACK_BYTES		60000
-#define MAX_PERIOD		(1ULL << 62)
+#define MAX_PERIOD		INT64_MAX
 
 struct sample_options sample_options = { .cutoff = DEFAULT_CUTOFF };
 
@@ -61,7 +60,7 @@ static void take_call_graph(const char *argument)
 	} else if (length == 5 && !strncasecmp(argument, "dwarf", length)) {
 		sample_options.call_graph = CALL_GRAPH_DWARF;
 		sample_options.stack_bytes = !*size ? DWARF_STACK_BYTES :
-			parse_number("--call-graph=dwarf", size + 1, 8, MAX_STACK_BYTES) / 8 * 8;
+			parse_number("--call-graph=dwarf", size + 1, 8, PFMON_MAX_STACK_BYTES) / 8 * 8;
 	} else {
 		die("--call-graph: '%s' is not fp, dwarf or dwarf,BYTES", argument);
 	}
@@ -91,7 +90,7 @@ bool sample_option(int id, const char *argument)
 		break;
 	case OPT_SAMPLE_ENTRIES:
 		sample_options.needs_sampling = "--smpl-entries";
-		sample_options.entries = parse_number("--smpl-entries", argument, 1, 1 << 24);
+		sample_options.entries = parse_number("--smpl-entries", argument, 1, UINT32_MAX);
 		break;
 	case OPT_SAMPLE_OUTFILE:
 		sample_options.needs_sampling = "--smpl-outfile";
@@ -141,6 +140,9 @@ static size_t ring_bytes(void)
 	size_t budget = 128 << 20, bytes = least;
 	struct rlimit lockable;
 
+	if (sample_options.entries > PFMON_MAX_RING_BYTES / sample)
+		die("--smpl-entries: a ring has at most %d MiB; give at most %zu",
+		    PFMON_MAX_RING_BYTES >> 20, PFMON_MAX_RING_BYTES / sample);
 	if (sample_options.entries)
 		return sample_options.entries * sample;
 	if (geteuid() && !getrlimit(RLIMIT_MEMLOCK, &lockable))

@@ -8,7 +8,6 @@
 #include "result_json.h"
 #include "text.h"
 
-#define MAX_EVENTS	8192
 #define MAX_WARNINGS	20
 #define PROGRESS_STEP	250
 
@@ -56,7 +55,7 @@ static int add_event(struct result *all, const struct event *event)
 static void match_events(struct merger *m)
 {
 	struct result *all = &m->merge->all;
-	bool same = true;
+	bool first = !all->nr_events, same = true;
 
 	m->event = xcalloc(m->file.nr_events, sizeof(*m->event));
 	for (size_t i = 0; i < m->file.nr_events; i++) {
@@ -64,10 +63,11 @@ static void match_events(struct merger *m)
 		int index;
 
 		same = same && i < all->nr_events && !strcmp(all->events[i].name, event->name);
-		index = same ? (int)i : merge_match_event(all, &m->file, i);
+		index = same ? (int)i : first ? -1 : merge_match_event(all, &m->file, i);
 		m->event[i] = index < 0 ? add_event(all, event) : index;
-		if (all->nr_events > MAX_EVENTS)
-			die("%s has more than %d events", m->merge->launch.path, MAX_EVENTS);
+		if (all->nr_events > RESULT_MAX_EVENTS)
+			die("the ranks of %s have more than %d events among them; choose a --rank",
+			    m->merge->launch.path, RESULT_MAX_EVENTS);
 		if (strcmp(all->events[m->event[i]].source ?: "", event->source ?: "") != 0)
 			result_warn(all, "%s does not have the same source in every rank", event->name);
 	}

@@ -1,0 +1,56 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# A program past the limits of a report is shown more coarsely, with all of its samples.
+# Runs on: host
+
+# shellcheck source=selftests/tap.sh
+. ../tap.sh
+
+here=$PWD
+cd "$TMPDIR" || exit
+unset DEBUGINFOD_URLS
+
+# sample_at_label: compiles standard input, and plants a sample on its label "spot".
+sample_at_label()
+{
+	cat >program.c
+	gcc -g -O0 -o program program.c
+	rm -rf run
+	python3 "$here/../profile/plant.py" run program 1=spot
+}
+
+# frames LEVEL REGEX: how many frames match, and the weight.
+frames()
+{
+	pfmon-report --format=folded --by="$1" run 2>/dev/null |
+		awk -F ';' -v kind="$2" '{ for (i = 1; i <= NF; i++) n += $i ~ kind }
+			END { sub(/.* /, ""); print n + 0, $0 }'
+}
+
+spot='asm volatile("spot: nop");'
+for depth in 31 32; do
+	sample_at_label < <(
+		echo 'volatile int n; int main(void) {'
+		seq -f 'for (int i%g = 0; n; n++)' $depth
+		echo "$spot }")
+	check_equal "$depth loops" '31 1000' "$(frames loop '^loop')"
+
+	sample_at_label < <(
+		inline='static inline __attribute__((always_inline)) void'
+		echo "$inline f$depth(void) { $spot }"
+		for ((i = depth - 1; i > 0; i--)); do echo "$inline f$i(void) { f$((i + 1))(); }"; done
+		echo 'int main(void) { f1(); }')
+	check_equal "$depth inlined calls" '31 1000' "$(frames inline '^f[0-9]')"
+done
+
+sample_at_label <<<"volatile int n; int main(void) { while (n) $spot asm(\".skip 16 << 20\"); }"
+check_equal 'a function of more than 16 MiB' '0 1000' "$(frames loop '^loop')"
+
+sample_at_label <<<"int main(void) { $spot }"
+for size in $((16 << 20)) $(((16 << 20) + 1)); do
+	truncate -s "$size" program.c
+	shown+=$(pfmon-report --view=source run | grep -c 'spot: nop')
+done
+check_equal 'a source file of 16 MiB is shown, and none larger' 10 "$shown"
+
+finish
