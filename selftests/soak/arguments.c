@@ -13,6 +13,8 @@ static __thread struct {
 	size_t size;
 } parts[NR_PARTS];
 
+static __thread struct shape shape;
+
 static void *new_part(enum part part, size_t size)
 {
 	if (!parts[part].end) {
@@ -32,18 +34,25 @@ static void *new_part(enum part part, size_t size)
 
 static uint16_t any_set(void)
 {
-	return one_in(2) ? 0 : PICK(1, 1, 2, 2, 3, 65535);
+	return one_in(20) ? PICK(4, 65535) : below(shape.nr_sets);
 }
 
 static uint16_t any_register(void)
 {
-	return one_in(10) ? below(10) : PICK(0, 0, 0, 1, 1, 2);
+	return below(one_in(20) ? 10 : shape.nr_regs);
+}
+
+static struct pfm_reg_id register_at(uint32_t index)
+{
+	if (shape.setting_up)
+		return (struct pfm_reg_id){ index / shape.nr_sets, index % shape.nr_sets };
+	return (struct pfm_reg_id){ any_register(), any_set() };
 }
 
 static uint64_t any_value(void)
 {
-	return PICK(0, below(1000), -1 - below(300), -below(30000), -below(MILLION),
-		    -BIT(31) + below(3) - 1, BIT(63));
+	return PICK(0, below(1000), -1 - below(300), -1 - below(30), -below(30000), -below(30000),
+		    -below(MILLION), -BIT(31) + below(3) - 1, BIT(63));
 }
 
 static uint64_t any_time(void)
@@ -54,28 +63,31 @@ static uint64_t any_time(void)
 static void fill_pmc(void *entry, uint32_t index)
 {
 	uint64_t event = PICK(EVENT_INSTRUCTIONS, EVENT_CYCLES, work_event(), other_event(below(6)));
+	struct pfm_reg_id id = register_at(index);
 
 	*(struct pfm_pmc *)entry = (struct pfm_pmc){
-		.reg_num = any_register(),
-		.reg_set = any_set(),
-		.reg_value = selector(event, PICK(USER, USER, USER, KERNEL, USER | KERNEL, 0)),
-		.reg_counters = one_in(10) ? below(64) : 0,
+		.reg_num = id.reg_num,
+		.reg_set = id.reg_set,
+		.reg_value = selector(event, PICK(USER, USER, KERNEL, USER | KERNEL, USER | KERNEL, 0)),
+		.reg_counters = one_in(30) ? below(64) : 0,
 	};
 }
 
 static void fill_pmd(void *entry, uint32_t index)
 {
+	struct pfm_reg_id id = register_at(index);
+
 	*(struct pfm_pmd *)entry = (struct pfm_pmd){
-		.reg_num = any_register(),
-		.reg_set = any_set(),
-		.reg_flags = below(4),
+		.reg_num = id.reg_num,
+		.reg_set = id.reg_set,
+		.reg_flags = PICK(0, PFM_REGFL_OVFL_NOTIFY, PFM_REGFL_OVFL_NOTIFY, below(4)),
 		.reg_value = any_value(),
 		.reg_long_reset = any_value(),
 		.reg_short_reset = any_value(),
 		.reg_ovfl_switch_cnt = PICK(0, 0, 1, 3),
 		.reg_reset_pmds = { PICK(0, 0, below(8)) },
 		.reg_smpl_pmds = { PICK(0, below(8)) },
-		.reg_random_mask = PICK(0, 0, 1, 255),
+		.reg_random_mask = PICK(0, 1, 1, 15),
 		.reg_random_seed = any_word(),
 	};
 }
@@ -91,7 +103,7 @@ static void fill_value(void *entry, uint32_t index)
 static void fill_set(void *entry, uint32_t index)
 {
 	*(struct pfm_setdesc *)entry = (struct pfm_setdesc){
-		.set_id = index > 3 ? index : any_set(),
+		.set_id = shape.setting_up ? index % shape.nr_sets : index > 3 ? index : any_set(),
 		.set_flags = below(4),
 		.set_timeout = any_time(),
 	};
@@ -108,6 +120,8 @@ static void new_vector(size_t entry_size, void (*fill)(void *entry, uint32_t ind
 	char *entries;
 
 	vector->count = one_in(30) ? below(MAX_VECTOR) : PICK(0, 1, 1, 1, 2, 2, 4);
+	if (shape.setting_up)
+		vector->count = shape.nr_sets * shape.nr_regs;
 	vector->entry_size = entry_size + (one_in(10) ? 8 * below(4) : 0);
 	entries = new_part(ENTRIES, vector->count * vector->entry_size);
 	vector->entries = (uintptr_t)entries;
@@ -145,6 +159,8 @@ static void new_load(void)
 
 	load->flags = PICK(0, PFM_LOAD_START, PFM_LOAD_START, PFM_LOAD_START, PFM_LOAD_START_ON_EXEC,
 			   PFM_LOAD_START | PFM_LOAD_PROCESS);
+	if (shape.setting_up && one_in(2))
+		load->flags = PFM_LOAD_START;
 	load->set = one_in(4) ? any_set() : 0;
 }
 
@@ -279,15 +295,16 @@ static void spoil(struct request *request)
 	request->spoilt = true;
 }
 
-struct request request_new(unsigned long command, uint32_t target)
+struct request request_new(unsigned long command, struct shape of_context, uint32_t target)
 {
 	struct request request = { .command = command };
 
+	shape = of_context;
 	new_argument(command);
 	request.argument = parts[ARGUMENT].end - parts[ARGUMENT].size;
 	if (command == PFM_IOC_STOP && one_in(4))
 		((struct pfm_vector *)request.argument)->flags = PFM_STOP_UNLOAD;
-	if (one_in(4))
+	if (!shape.setting_up && one_in(4))
 		spoil(&request);
 	/* Last, since a random thread might be one whose count another test relies on. */
 	if (command == PFM_IOC_LOAD)

@@ -7,6 +7,12 @@
 
 #define NR_COMMANDS	(_IOC_NR(PFM_IOC_READ_RESULTS) + 1)
 
+/* What a context was set up with. Most requests keep within it. */
+struct shape {
+	unsigned int nr_sets, nr_regs;
+	bool setting_up;	/* a vector is to name all of it, and nothing is spoilt */
+};
+
 struct request {
 	unsigned long command;
 	void *argument;
@@ -14,6 +20,6 @@ struct request {
 };
 
 /* Each part ends just before an unmapped page, and lasts until the thread's next request. */
-struct request request_new(unsigned long command, uint32_t target);
+struct request request_new(unsigned long command, struct shape shape, uint32_t target);
 
 #endif

@@ -15,6 +15,7 @@
 static struct fuzz_tally *tally;
 static pid_t victims[NR_VICTIMS], second_thread;
 static uint64_t began, nr_cpus;
+static struct shape shapes[NR_FDS];
 static int options;
 
 static __thread struct mapping {
@@ -111,9 +112,9 @@ static void set_failing(bool failing)
 			;
 }
 
-static void make_call(int fd, unsigned long command)
+static int make_call(int fd, unsigned long command, struct shape shape)
 {
-	struct request request = request_new(command, any_target());
+	struct request request = request_new(command, shape, any_target());
 	bool has_table = command == PFM_IOC_READ_RESULTS && !request.spoilt;
 	uint32_t room = has_table ? ((struct pfm_results *)request.argument)->nr_rows : 0;
 	int error;
@@ -124,11 +125,12 @@ static void make_call(int fd, unsigned long command)
 	if (error) {
 		ADD_ONE(tally->refused[_IOC_NR(command)]);
 		check_error(&request, error);
-		return;
+		return error;
 	}
 	ADD_ONE(tally->accepted[_IOC_NR(command)]);
 	if (has_table)
 		check_results(request.argument, room);
+	return 0;
 }
 
 /* Tries each size in turn, since nothing here remembers what the context was made with. */
@@ -170,19 +172,33 @@ static void scribble(const struct mapping *mapping)
 	ADD_ONE(tally->scribbles);
 }
 
+static void set_up(int fd, unsigned long command, struct shape shape)
+{
+	shape.setting_up = true;
+	for (int tries = 0; tries < 4 && make_call(fd, command, shape); tries++)
+		;
+}
+
+/* Random calls alone would seldom get as far as an overflow. */
 static void reopen(int fd)
 {
+	struct shape shape = { .nr_sets = PICK(1, 1, 2, 3), .nr_regs = PICK(1, 1, 2, 3) };
 	int fresh = MUST(device_open());
 
 	/* The kernel refuses while the other thread is opening something under that number. */
 	dup2(fresh, fd);
 	close(fresh);
-	make_call(fd, PFM_IOC_CREATE);
-	if (one_in(2))
-		make_call(fd, PFM_IOC_CREATE_SETS);
-	make_call(fd, PFM_IOC_WRITE_PMCS);
-	make_call(fd, PFM_IOC_WRITE_PMDS);
+	shapes[fd - FIRST_FD] = shape;
+	if (one_in(10))
+		return;
+	set_up(fd, PFM_IOC_CREATE, shape);
+	set_up(fd, PFM_IOC_CREATE_SETS, shape);
+	set_up(fd, PFM_IOC_WRITE_PMCS, shape);
+	set_up(fd, PFM_IOC_WRITE_PMDS, shape);
+	if (one_in(3))
+		set_up(fd, PFM_IOC_SET_POLICY, shape);
 	map(fd, &mappings[below(NR_MAPPINGS)]);
+	set_up(fd, PFM_IOC_LOAD, shape);
 }
 
 static void listen_to(int fd)
@@ -201,8 +217,9 @@ static void listen_to(int fd)
 static void step(void)
 {
 	int fd = FIRST_FD + below(NR_FDS), chance = below(100);
+	struct shape shape = shapes[fd - FIRST_FD];
 
-	if (chance < 3)
+	if (chance < 2)
 		reopen(fd);
 	else if (chance < 6)
 		map(fd, &mappings[below(NR_MAPPINGS)]);
@@ -216,10 +233,11 @@ static void step(void)
 		doze(1000);
 	else if (chance < 25)
 		one_in(2) ? pin(0, below(nr_cpus)) : (unpin(0), 0);
-	else if (chance < 30)
-		make_call(fd, PFM_IOC_LOAD);
+	else if (chance < 50)
+		make_call(fd, PICK(PFM_IOC_LOAD, PFM_IOC_START, PFM_IOC_RESTART, PFM_IOC_READ_RESULTS),
+			  shape);
 	else
-		make_call(fd, PFM_IOC(below(NR_COMMANDS)));
+		make_call(fd, PFM_IOC(below(NR_COMMANDS)), shape);
 }
 
 static long step_for_ever(long seed)

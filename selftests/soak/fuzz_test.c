@@ -8,33 +8,38 @@
 #include "../kmod/test.h"
 #include "fuzz.h"
 
-#define STEPS	1500
+#define STEPS		1500
+#define SPARE_RUNS	20
+
+/* Calls that were all refused would have tested little. */
+static bool went_deep(const struct fuzz_tally *tally)
+{
+	for (int command = 0; command < NR_COMMANDS; command++)
+		if (!tally->accepted[command] || !tally->refused[command])
+			return false;
+	return tally->overflows && tally->scribbles;
+}
 
 static void fuzz_beside_a_bystander(struct __test_metadata *_metadata, int flags)
 {
 	struct fuzz_tally *tally = mmap(NULL, sizeof(*tally), PROT_READ | PROT_WRITE,
 					MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	long first = strtol(getenv("FUZZ_SEED") ?: "1", NULL, 0);
-	long runs = strtol(getenv("FUZZ_RUNS") ?: "4", NULL, 0);
+	long runs = strtol(getenv("FUZZ_RUNS") ?: "2", NULL, 0), run;
 	struct worker bystander = worker_new();
 	int fd = counter(0, work_selector());
 
 	ASSERT_EQ(0, ctx_load(fd, bystander.pid, PFM_LOAD_START));
-	for (long run = 0; run < runs; run++) {
+	for (run = 0; run < runs || (run < runs + SPARE_RUNS && !went_deep(tally)); run++) {
 		worker_begin(bystander, work, 1000);
 		ASSERT_EQ(0, fuzz(first + run, STEPS, flags, tally))
 			TH_LOG("seed %ld", first + run);
 		worker_wait(bystander);
 	}
-	EXPECT_WORK(read_pmd(fd, 0, 0), runs * 1000, runs * CALL_OVERHEAD);
-
-	/* Calls that were all refused would have tested little. */
-	for (int command = 0; command < NR_COMMANDS; command++) {
-		EXPECT_TRUE(tally->accepted[command] || PFM_IOC(command) == PFM_IOC_RESTART)
-			TH_LOG("command %d never succeeded", command);
-		EXPECT_NE(0, tally->refused[command]);
-	}
-	EXPECT_NE(0, tally->scribbles);
+	EXPECT_TRUE(went_deep(tally));
+	/* Only work in the kernel can meet misplaced counters, and is then told so. */
+	if (work_levels() == USER || !total_of(fd, 0, 0).head.status)
+		EXPECT_WORK(read_pmd(fd, 0, 0), run * 1000, run * CALL_OVERHEAD);
 }
 
 TEST_F_TIMEOUT(kmod, random_calls_as_root, 0)
