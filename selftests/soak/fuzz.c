@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
 
@@ -185,6 +186,7 @@ static void reopen(int fd)
 	struct shape shape = { .nr_sets = PICK(1, 1, 2, 3), .nr_regs = PICK(1, 1, 2, 3) };
 	int fresh = MUST(device_open());
 
+	MUST(fcntl(fresh, F_SETFL, O_NONBLOCK));
 	/* The kernel refuses while the other thread is opening something under that number. */
 	dup2(fresh, fd);
 	close(fresh);
@@ -206,7 +208,6 @@ static void listen_to(int fd)
 	struct pollfd request = { .fd = fd, .events = POLLIN };
 	struct pfm_ovfl_msg message;
 
-	/* It is asked to wait for no time, since its flags may be the other thread's by now. */
 	poll(&request, 1, 0);
 	fcntl(fd, F_SETOWN, getpid());
 	fcntl(fd, F_SETFL, O_NONBLOCK | (one_in(3) ? O_ASYNC : 0));
@@ -256,7 +257,7 @@ int fuzz(uint64_t seed, int steps, int flags, struct fuzz_tally *shared_tally)
 	if (pid)
 		return reap(pid);
 	if (flags & FUZZ_UNPRIVILEGED)
-		MUST(setresuid(TESTER, TESTER, TESTER));
+		MUST(setresuid(TESTER, TESTER, TESTER) ?: prctl(PR_SET_PDEATHSIG, SIGKILL));
 	tally = shared_tally;
 	options = flags;
 	began = now_ns();

@@ -79,6 +79,16 @@ static void pause_and_reap(bool killing)
 	}
 }
 
+static void wait_patiently(uint64_t since, bool killing, const char *who, const char *what)
+{
+	pause_and_reap(killing);
+	if (now_ns() - since < PATIENCE_NS)
+		return;
+	MUST(system("for task in $(grep -l '^soak$' /proc/*/task/*/comm); do "
+		    "echo $task $(grep State ${task%comm}status) $(cat ${task%comm}stack); done"));
+	give_up(who, what);
+}
+
 static void start(struct stress *stress)
 {
 	volatile uint64_t *turns = &shared->turns[stress - stresses];
@@ -94,11 +104,8 @@ static void start(struct stress *stress)
 		_exit(0);
 	}
 	/* A sentinel takes its counters before there is any competition. */
-	while (stress->when == EACH_ROUND && *turns == before) {
-		pause_and_reap(false);
-		if (now_ns() - began > PATIENCE_NS)
-			give_up(stress->name, "does not begin");
-	}
+	while (stress->when == EACH_ROUND && *turns == before)
+		wait_patiently(began, false, stress->name, "does not begin");
 }
 
 /* Their children die with them. */
@@ -110,13 +117,9 @@ static void end(enum when first, bool killing)
 	for_each_stress(stress)
 		if (killing && stress->when >= first && stress->pid)
 			MUST(kill(stress->pid, SIGKILL));
-	for_each_stress(stress) {
-		while (stress->when >= first && stress->pid) {
-			pause_and_reap(killing);
-			if (now_ns() - began > PATIENCE_NS)
-				give_up(stress->name, "is stuck");
-		}
-	}
+	for_each_stress(stress)
+		while (stress->when >= first && stress->pid)
+			wait_patiently(began, killing, stress->name, "is stuck");
 }
 
 static void reload_module(void)
@@ -125,9 +128,7 @@ static void reload_module(void)
 
 	while (syscall(SYS_delete_module, "perfmon", O_NONBLOCK)) {
 		MUST(errno == EWOULDBLOCK ? 0 : -errno);
-		pause_and_reap(false);
-		if (now_ns() - began > PATIENCE_NS)
-			give_up("the module", "is still in use");
+		wait_patiently(began, false, "the module", "is still in use");
 	}
 	if (system("modprobe perfmon"))
 		give_up("the module", "does not load again");
