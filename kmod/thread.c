@@ -125,7 +125,8 @@ static void pair(struct pfm_link *link, struct pfm_target *target, struct task_s
 	target->attached = true;
 	target->held_back = false;
 	pfm_thread_identify(target);
-	WRITE_ONCE(target->link, link);
+	/* A thread that maps its view finds the link here, without the context's mutex. */
+	smp_store_release(&target->link, link);
 }
 
 static void insert(struct pfm_link *link)
@@ -279,8 +280,8 @@ void pfm_thread_link(struct pfm_link *link, struct pfm_target *target, struct ta
 {
 	bool exiting = false;
 
-	pair(link, target, task);
 	if (task == current) {
+		pair(link, target, task);
 		local_irq_disable();
 		if (hlist_empty(&task->preempt_notifiers)) {
 			insert(link);
@@ -294,6 +295,8 @@ void pfm_thread_link(struct pfm_link *link, struct pfm_target *target, struct ta
 		return;
 	}
 	spin_lock_irq(&links_lock);
+	/* Under the lock, or the task could link itself before it is unsettled. */
+	pair(link, target, task);
 	atomic_inc(&target->ctx->linking);
 	list_add(&link->unsettled, &unsettled);
 	if (!try_join(link) && !pfm_thread_hold(link)) {
