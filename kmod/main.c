@@ -28,10 +28,13 @@ static int __init pfm_init(void)
 
 	if (err)
 		return err;
+	err = pmu_init();
+	if (err)
+		goto close_sysctls;
 	pfm_cpus_init();
 	err = pfm_lease_init(&lease_user);
 	if (err)
-		goto close_sysctls;
+		goto leave_pmu;
 	err = pfm_residents_init();
 	if (err)
 		goto end_lease;
@@ -44,6 +47,8 @@ static int __init pfm_init(void)
 	pfm_residents_exit();
 end_lease:
 	pfm_lease_exit();
+leave_pmu:
+	pmu_exit();
 close_sysctls:
 	pfm_sysctls_exit();
 	return err;
@@ -70,6 +75,7 @@ static void __exit pfm_exit(void)
 	pfm_residents_exit();
 	pfm_lease_exit();
 	pfm_cpus_exit();
+	pmu_exit();
 	pfm_sysctls_exit();
 }
 

@@ -68,6 +68,15 @@ extern u64 pfm_arm_counter_bits;
 #define ARM_COUNTERS	"pmevcntr", "pmccntr_el0", "s3_3_c9_c4_0"
 #define ARM_SELECTORS	"pmevtyper", "pmccfiltr_el0", "s3_3_c9_c6_0"
 
+static inline int pmu_init(void)
+{
+	return 0;
+}
+
+static inline void pmu_exit(void)
+{
+}
+
 static __always_inline u64 pmu_ticks(void)
 {
 	return get_cycles();

@@ -65,6 +65,7 @@ unsigned int pmu_kernel_callers(struct pt_regs *regs, unsigned long *callers, un
 /*
  * The architecture's header adds these, inline:
  *
+ * pmu_init(), pmu_exit()	around all use of counters
  * pmu_ticks()			a cheap clock, steady on each CPU
  * pmu_counter(event)		its general counter, or -1 - n for fixed counter n
  * pmu_read(event)		the counter

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* AMD's and Intel's core PMUs: what they have, and their selectors. */
 #include <asm/processor.h>
-#include <asm/unwind.h>
 
 #include "pmu/pmu.h"
 #include "pmu/x86_rules.h"
@@ -287,20 +286,4 @@ bool pmu_silence(struct perf_event *event)
 	u64 bits = (x86_selected(event) ?: event->hw.config) & ~(USER | KERNEL);
 
 	return pmu_selected(event, bits) || pmu_select(event, bits);
-}
-
-/* Not from here: a nested NMI overwrites the link from our stack to the interrupted one. */
-unsigned int pmu_kernel_callers(struct pt_regs *regs, unsigned long *callers, unsigned int room)
-{
-	struct unwind_state state;
-	unsigned int count = 0;
-
-	for (unwind_start(&state, current, regs, NULL); count < room && !unwind_done(&state);
-	     unwind_next_frame(&state)) {
-		callers[count] = unwind_get_return_address(&state);
-		if (!callers[count])
-			break;
-		count++;
-	}
-	return count;
 }

@@ -12,6 +12,12 @@
 #define X86_COUNTER_WIDTH	48
 #define X86_COUNTER_MASK	GENMASK_ULL(X86_COUNTER_WIDTH - 1, 0)
 
+/* When this CPU last rewrote a counter, in jiffies. */
+DECLARE_PER_CPU(unsigned long, pfm_x86_rewritten);
+
+int pmu_init(void);
+void pmu_exit(void);
+
 static __always_inline u64 pmu_ticks(void)
 {
 	return rdtsc();
@@ -36,7 +42,9 @@ static __always_inline u64 pmu_read(const struct perf_event *event)
 
 static __always_inline void x86_write_msr(u32 msr, u64 value)
 {
-	asm volatile("wrmsr" : : "c" (msr), "a" ((u32)value), "d" ((u32)(value >> 32)) : "memory");
+	/* A hypervisor may refuse a bit. The kernel then warns, as for the driver's writes. */
+	asm volatile("1: wrmsr\n2:\n" _ASM_EXTABLE_TYPE(1b, 2b, EX_TYPE_WRMSR)
+		     : : "c" (msr), "a" ((u32)value), "d" ((u32)(value >> 32)) : "memory");
 }
 
 static __always_inline u64 pmu_elapsed(u64 now, u64 then)
@@ -47,6 +55,7 @@ static __always_inline u64 pmu_elapsed(u64 now, u64 then)
 /* Intel's legacy address extends bit 31, which is set in any value of ours. */
 static __always_inline void pmu_write(const struct perf_event *event, u64 value)
 {
+	this_cpu_write(pfm_x86_rewritten, jiffies);
 	x86_write_msr(event->hw.event_base, value & X86_COUNTER_MASK);
 }
 

@@ -290,6 +290,31 @@ TEST_F(kmod, an_nmi_may_come_at_any_instruction)
 	EXPECT_GE(set_info(fd, 1).set_runs, 100);
 }
 
+/*
+ * A stop rewrites a counter that has a period. One that wrapped just before has
+ * an NMI on its way, and the kernel must not find that a stranger. AMD's driver
+ * would put up with it for a tenth of a second after any other.
+ */
+TEST_F(kmod, an_nmi_that_comes_after_its_counter_was_rewritten_is_known)
+{
+	int fd = counter(0, selector(cpu.stores, USER | KERNEL));
+	uint64_t stores;
+
+	MUST(change_setting(WATCHDOG, "0"));
+	MUST(ctx_write_pmd(fd, periodic(MILLION, 0)));
+	MUST(ctx_load(fd, 0, PFM_LOAD_START) ?: ctx_stop(fd));
+	stores = read_pmd(fd, 0, 0);
+	MUST(ctx_start(fd) ?: ctx_stop(fd));
+	stores = read_pmd(fd, 0, 0) - stores;
+	for (uint64_t period = stores - 20; period < stores + 60; period++) {
+		usleep(120000);
+		MUST(ctx_unload(fd) ?: ctx_write_pmd(fd, periodic(period, 0)) ?: ctx_load(fd, 0, 0));
+		MUST(ctx_start(fd) ?: ctx_stop(fd));
+	}
+	EXPECT_NE(0, system("dmesg | grep -q 'NMI received for unknown reason'"));
+	EXPECT_WITHIN(total_of(fd, 0, 0).pmd.sampled, 10, 79);
+}
+
 int main(int argc, char **argv)
 {
 	cpu = identify_cpu();
