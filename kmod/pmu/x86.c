@@ -190,18 +190,24 @@ void pmu_shadow(struct perf_event *event, u64 bits)
 	event->hw.config = intel ? placing_config(adapt(event, bits)) : bits;
 }
 
-static void select_amd(struct perf_event *event, u64 bits)
+static bool select_amd(struct perf_event *event, u64 bits)
 {
 	const u64 drivers = ENABLE | AMD64_EVENTSEL_HOSTONLY;
 	u32 msr = event->hw.config_base;
+	u64 old = likely(!event->hw.state) ? __rdmsr(msr) : ENABLE;
 
+	/* The driver is about to enable it, and may have read the shadow already. */
+	if (unlikely(!(old & ENABLE)) && in_nmi())
+		return false;
 	WRITE_ONCE(event->hw.config, bits);
 	/*
 	 * A host-only counter stands still unless KVM has turned SVM on, and only
 	 * the driver is told when it has.
 	 */
 	if (likely(!event->hw.state))
-		x86_write_msr(msr, (bits & ~drivers) | (__rdmsr(msr) & drivers));
+		x86_write_msr(msr, (bits & ~drivers) | (old & drivers));
+	x86_selected(event) = bits;
+	return true;
 }
 
 /*
@@ -272,11 +278,10 @@ static noinline bool select_with_care(struct perf_event *event, u64 bits)
 bool pmu_select(struct perf_event *event, u64 bits)
 {
 	if (!intel)
-		select_amd(event, bits);
-	else if (likely(event->attr.config == INTEL_MISPREDICTS && !(bits & AVOID & ~AVOID_FIXED)))
-		select_general(event, bits & ~AVOID);
-	else
+		return select_amd(event, bits);
+	if (unlikely(event->attr.config != INTEL_MISPREDICTS || bits & AVOID & ~AVOID_FIXED))
 		return select_with_care(event, bits);
+	select_general(event, bits & ~AVOID);
 	x86_selected(event) = bits;
 	return true;
 }
