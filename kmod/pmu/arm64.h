@@ -77,6 +77,19 @@ static inline void pmu_exit(void)
 {
 }
 
+/*
+ * Fields of config1 that keep the driver from choosing the instruction counter,
+ * which we do not drive, and (from Linux 6.10) the cycle counter. Once an event
+ * exists they do nothing else.
+ */
+#define ARM_CONFIG1_RDPMC	BIT_ULL(1)
+#define ARM_CONFIG1_THRESHOLD	BIT_ULL(5)
+
+static inline void pmu_slot_made(struct perf_event *event, int fixed)
+{
+	event->attr.config1 |= ARM_CONFIG1_RDPMC | (fixed < 0 ? ARM_CONFIG1_THRESHOLD : 0);
+}
+
 static __always_inline u64 pmu_ticks(void)
 {
 	return get_cycles();

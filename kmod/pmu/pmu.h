@@ -66,6 +66,7 @@ unsigned int pmu_kernel_callers(struct pt_regs *regs, unsigned long *callers, un
  * The architecture's header adds these, inline:
  *
  * pmu_init(), pmu_exit()	around all use of counters
+ * pmu_slot_made(event, fixed)	adjust what pmu_slot_attr() described, now that it exists
  * pmu_ticks()			a cheap clock, steady on each CPU
  * pmu_counter(event)		its general counter, or -1 - n for fixed counter n
  * pmu_read(event)		the counter

@@ -107,9 +107,13 @@ static inline struct perf_event *pfm_slot_create(int cpu, int fixed, bool disabl
 		.exclude_hv = 1,
 		.exclude_guest = 1,
 	};
+	struct perf_event *event;
 
 	pmu_slot_attr(&attr, fixed);
-	return perf_event_create_kernel_counter(&attr, cpu, NULL, handler, context);
+	event = perf_event_create_kernel_counter(&attr, cpu, NULL, handler, context);
+	if (!IS_ERR(event))
+		pmu_slot_made(event, fixed);
+	return event;
 }
 
 #endif

@@ -18,6 +18,10 @@ DECLARE_PER_CPU(unsigned long, pfm_x86_rewritten);
 int pmu_init(void);
 void pmu_exit(void);
 
+static inline void pmu_slot_made(struct perf_event *event, int fixed)
+{
+}
+
 static __always_inline u64 pmu_ticks(void)
 {
 	return rdtsc();
