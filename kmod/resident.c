@@ -65,6 +65,16 @@ static void settle_all(void)
 		settle(target);
 }
 
+static bool has_room(unsigned int cpu)
+{
+	struct pfm_target *target;
+	unsigned int count = 0;
+
+	list_for_each_entry(target, &residents, node)
+		count += target->cpu == cpu;
+	return count < PFM_MAX_THREAD_CONTEXTS;
+}
+
 int pfm_resident_attach(struct pfm_context *ctx, unsigned int cpu)
 {
 	struct pfm_target *target = &ctx->first;
@@ -78,14 +88,17 @@ int pfm_resident_attach(struct pfm_context *ctx, unsigned int cpu)
 	if (err)
 		return err;
 
-	target->cpu = cpu;
-	target->attached = true;
-	target->parked = true;
 	mutex_lock(&residents_mutex);
-	list_add(&target->node, &residents);
-	settle(target);
+	err = has_room(cpu) ? 0 : -EBUSY;
+	if (!err) {
+		target->cpu = cpu;
+		target->attached = true;
+		target->parked = true;
+		list_add(&target->node, &residents);
+		settle(target);
+	}
 	mutex_unlock(&residents_mutex);
-	return 0;
+	return err;
 }
 
 static void depart(struct pfm_cpu *cpu, struct pfm_target *target, void *unused)

@@ -60,16 +60,34 @@ static unsigned int obstacle(int cpu)
 	return pfm_lease_serves(cpu) ? 0 : PFM_GAP_UNLIKE_CORE;
 }
 
-/* What the threads that can run on a CPU need, at most. */
+/* For each slot, the CPUs on which some thread needs it. */
+static struct cpumask needed_on[PFM_MAX_SLOTS];
+
+/* One pass over the claims serves all CPUs: there may be very many of both. */
+static void tally_claims(void)
+{
+	struct pfm_claim *claim;
+	unsigned long slots;
+	unsigned int slot;
+
+	for (slot = 0; slot < PFM_MAX_SLOTS; slot++)
+		cpumask_clear(&needed_on[slot]);
+	list_for_each_entry(claim, &claims, node) {
+		slots = claim->resident ? 0 : pfm_slots_for(claim->demand);
+		for_each_set_bit(slot, &slots, PFM_MAX_SLOTS)
+			cpumask_or(&needed_on[slot], &needed_on[slot], claim->cpus);
+		cond_resched();
+	}
+}
+
+/* What the threads that can run on a CPU need, at most, by the last tally. */
 static struct pfm_demand threads_need(int cpu)
 {
-	struct pfm_demand need = {};
-	struct pfm_claim *claim;
+	unsigned int slot, slots = 0;
 
-	list_for_each_entry(claim, &claims, node)
-		if (!claim->resident && cpumask_test_cpu(cpu, claim->cpus))
-			need = pfm_demand_max(need, claim->demand);
-	return need;
+	for (slot = 0; slot < PFM_MAX_SLOTS; slot++)
+		slots |= cpumask_test_cpu(cpu, &needed_on[slot]) << slot;
+	return (struct pfm_demand){ fls(slots % BIT(PFM_MAX_GENERAL)), slots >> PFM_MAX_GENERAL };
 }
 
 static struct pfm_demand residents_need(int cpu, const struct pfm_claim *except)
@@ -83,7 +101,7 @@ static struct pfm_demand residents_need(int cpu, const struct pfm_claim *except)
 	return need;
 }
 
-/* Bring a CPU's slots in line with the claims. Returns whether it holds any. */
+/* Bring a CPU's slots in line with the tally. Returns whether it holds any. */
 static bool reconcile(int cpu)
 {
 	struct pfm_holding *holding = pfm_holding_of(cpu);
@@ -151,6 +169,7 @@ static bool reconcile_all(void)
 	bool holding = false;
 	int cpu;
 
+	tally_claims();
 	for_each_possible_cpu(cpu)
 		if (pfm_holding_of(cpu)->online)
 			holding |= reconcile(cpu);
@@ -181,6 +200,8 @@ static int meet(struct pfm_claim *claim, struct pfm_demand demand, const struct 
 	struct pfm_demand need;
 	int cpu, err;
 
+	if (claim->resident)
+		tally_claims();
 	for_each_cpu(cpu, cpus) {
 		if (obstacle(cpu))
 			continue;
@@ -274,6 +295,7 @@ void pfm_claim_repair(struct pfm_claim *claim, const struct cpumask *cpus, int c
 		cpumask_or(claim->cpus, claim->cpus, cpus);
 		cpumask_set_cpu(cpu, claim->cpus);
 		claim->checked = 0;
+		tally_claims();
 		reconcile(cpu);
 		/* Only once it has the slots can the thread find them misplaced. */
 		if (READ_ONCE(holding->wished))
@@ -335,6 +357,7 @@ static int set_online(int cpu, bool online)
 		pfm_holding_survey(holding, !cpumask_test_cpu(cpu, &barred_cpus));
 	holding->online = online;
 	generation++;
+	tally_claims();
 	reconcile(cpu);
 	mutex_unlock(&lease_mutex);
 	return 0;

@@ -158,6 +158,15 @@ TEST_F(kmod, cpu_contexts_driven_from_elsewhere_beside_a_thread)
 	EXPECT_EQ(0, total.head.status);
 }
 
+/* Those without counters would otherwise have no limit. */
+TEST_F(kmod, a_cpu_takes_only_so_many_contexts)
+{
+	for (int i = 0; i < PFM_MAX_THREAD_CONTEXTS; i++)
+		ASSERT_EQ(0, ctx_load(MUST(ctx_create(PFM_FL_SYSTEM_WIDE)), 0, PFM_LOAD_START));
+	EXPECT_EQ(-EBUSY, ctx_load(MUST(ctx_create(PFM_FL_SYSTEM_WIDE)), 0, PFM_LOAD_START));
+	EXPECT_EQ(0, ctx_load(MUST(ctx_create(PFM_FL_SYSTEM_WIDE)), 1, PFM_LOAD_START));
+}
+
 TEST_F(kmod, a_cpu_context_samples_every_task_and_counts_idle_time)
 {
 	struct worker worker = worker_new();

@@ -42,7 +42,7 @@
 #define PFM_MAX_RING_PAGES	65536
 #define PFM_MAX_FRAMES		255
 #define PFM_MAX_STACK_COPY	61440
-#define PFM_MAX_THREAD_CONTEXTS	16	/* loaded on one thread */
+#define PFM_MAX_THREAD_CONTEXTS	16	/* loaded on one thread, or on one CPU */
 #define PFM_MIN_SLICE_NS	20000ULL
 #define PFM_MAX_SLICE_NS	(1ULL << 62)
 
