@@ -30,8 +30,7 @@ static bool allowed;
 /* The kernel's own switch for reads from user mode. Once off, views die at their next switch. */
 void pfm_view_update_allowed(void)
 {
-	if (!list_empty(&viewers))
-		WRITE_ONCE(allowed, pmu_user_allowed());
+	WRITE_ONCE(allowed, pmu_user_allowed());
 }
 
 void pfm_view_withdraw(struct pfm_target *target)

@@ -15,6 +15,9 @@
 /* When this CPU last rewrote a counter, in jiffies. */
 DECLARE_PER_CPU(unsigned long, pfm_x86_rewritten);
 
+/* As pmu_user_allowed() last found the driver's switch. */
+extern bool pfm_x86_all_may_read;
+
 int pmu_init(void);
 void pmu_exit(void);
 
@@ -87,7 +90,8 @@ static inline void pmu_shortcut_remove(perf_overflow_handler_t handler)
 
 static __always_inline bool pmu_user_reads(struct task_struct *task)
 {
-	return task->mm && atomic_read(&task->mm->context.perf_rdpmc_allowed);
+	return task->mm && (atomic_read(&task->mm->context.perf_rdpmc_allowed) ||
+			    READ_ONCE(pfm_x86_all_may_read));
 }
 
 static inline void pmu_known_loop(unsigned long n)

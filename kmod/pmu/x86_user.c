@@ -22,6 +22,8 @@ struct sentry {
 	struct user_return_notifier notifier;
 };
 
+bool pfm_x86_all_may_read __read_mostly;
+
 static DEFINE_PER_CPU(struct sentry, sentries);
 static const struct pmu_user_watcher *watcher;
 static struct kprobe trap;
@@ -45,15 +47,12 @@ static struct device_attribute *rdpmc_attribute(void)
 bool pmu_user_allowed(void)
 {
 	struct device_attribute *attr = pfm_pmu.perf ? rdpmc_attribute() : NULL;
-	bool allowed;
-	char *text;
+	char *text = attr ? (char *)__get_free_page(GFP_KERNEL) : NULL;
+	char level = text && attr->show(pfm_pmu.perf->dev, attr, text) > 0 ? text[0] : '0';
 
-	if (!IS_ENABLED(CONFIG_KPROBES) || !attr)
-		return false;
-	text = (char *)__get_free_page(GFP_KERNEL);
-	allowed = text && attr->show(pfm_pmu.perf->dev, attr, text) > 0 && text[0] != '0';
 	free_page((unsigned long)text);
-	return allowed;
+	WRITE_ONCE(pfm_x86_all_may_read, level == '2');
+	return IS_ENABLED(CONFIG_KPROBES) && level != '0';
 }
 
 /* KVM edits the same list with interrupts on, so an interrupt of the kernel must not. */

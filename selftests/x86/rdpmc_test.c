@@ -116,8 +116,8 @@ TEST_F(kmod, forbidding_rdpmc_does_not_kill_a_reader)
 				   PFM_VIEW_OFFSET));
 }
 
-/* A mapping alone lets a process in, and the counters run on after their thread has left. */
-TEST_F(kmod, a_reader_sees_nothing_of_another_process)
+/* The counters run on after their thread has left. */
+static void look_at_another_process(struct __test_metadata *_metadata)
 {
 	const uint64_t secret = 4000000;
 	uint64_t before[PFM_MAX_PMCS], moved;
@@ -136,9 +136,6 @@ TEST_F(kmod, a_reader_sees_nothing_of_another_process)
 			run_loop(secret);
 		_exit(0);
 	}
-	view = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, counter(0, selector(cpu.branches, USER)),
-		    PFM_VIEW_OFFSET);
-	ASSERT_NE(MAP_FAILED, (void *)view);
 	ASSERT_EQ(1, read(done[0], &byte, 1));
 
 	for (int round = 0; round < 2; round++) {
@@ -153,6 +150,21 @@ TEST_F(kmod, a_reader_sees_nothing_of_another_process)
 	}
 	close(ask[1]);
 	wait(NULL);
+}
+
+/* A mapping alone lets a process in. */
+TEST_F(kmod, a_reader_sees_nothing_of_another_process)
+{
+	view = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, counter(0, selector(cpu.branches, USER)),
+		    PFM_VIEW_OFFSET);
+	ASSERT_NE(MAP_FAILED, (void *)view);
+	look_at_another_process(_metadata);
+}
+
+TEST_F(kmod, nor_does_anybody_when_all_may_read)
+{
+	MUST(change_setting(RDPMC_SWITCH, "2"));
+	look_at_another_process(_metadata);
 }
 
 TEST_SIGNAL(unmapping_the_view_shuts_the_process_out, SIGSEGV)
