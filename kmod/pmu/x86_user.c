@@ -123,6 +123,11 @@ static int before_signal(struct kprobe *probe, struct pt_regs *regs)
 	return 1;
 }
 
+/* A probe that has one is never optimised into a jump, which would ignore the new address. */
+static void after_signal(struct kprobe *probe, struct pt_regs *regs, unsigned long flags)
+{
+}
+
 int pmu_user_watch(const struct pmu_user_watcher *new_watcher)
 {
 	int cpu;
@@ -130,7 +135,11 @@ int pmu_user_watch(const struct pmu_user_watcher *new_watcher)
 	watcher = new_watcher;
 	for_each_possible_cpu(cpu)
 		per_cpu(sentries, cpu).notifier.on_user_return = on_user_return;
-	trap = (struct kprobe){ .symbol_name = "fixup_vdso_exception", .pre_handler = before_signal };
+	trap = (struct kprobe){
+		.symbol_name = "fixup_vdso_exception",
+		.pre_handler = before_signal,
+		.post_handler = after_signal,
+	};
 	return register_kprobe(&trap) ? -EOPNOTSUPP : 0;
 }
 
