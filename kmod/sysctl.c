@@ -3,6 +3,7 @@
  * perf's settings, which are not exported. They are read from a private mount of
  * procfs, since a user can mount anything over /proc in a namespace.
  */
+#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/mount.h>
@@ -27,15 +28,20 @@ static struct vfsmount *proc;
 /* Sleeps. */
 int pfm_sysctl(enum pfm_sysctl which)
 {
+	struct file *file = settings[which].file;
+	int value = settings[which].strictest;
+	const struct cred *callers;
 	char text[16] = {};
 	loff_t position = 0;
-	int value;
+	ssize_t length;
 
-	if (!settings[which].file ||
-	    kernel_read(settings[which].file, text, sizeof(text) - 1, &position) <= 0 ||
-	    kstrtoint(text, 10, &value))
-		return settings[which].strictest;
-	return value;
+	if (!file)
+		return value;
+	/* A security module would ask whether the caller may read it. */
+	callers = override_creds(file->f_cred);
+	length = kernel_read(file, text, sizeof(text) - 1, &position);
+	revert_creds(callers);
+	return length > 0 && !kstrtoint(text, 10, &value) ? value : settings[which].strictest;
 }
 
 void pfm_sysctls_exit(void)
