@@ -46,7 +46,7 @@ void pfm_cpu_granted(void *arg)
 	cpu->granted = grant->slots;
 	cpu->gap = grant->gap;
 	cpu->stamp = 0;
-	/* The CPU may be going offline, and its timer must not move to another. */
+	/* The CPU may be going offline, and its timer must not move to another, nor start again. */
 	if (!grant->slots) {
 		hrtimer_try_to_cancel(&cpu->timer);
 		cpu->timer_due = U64_MAX;
@@ -86,7 +86,7 @@ void pfm_cpu_start_timer(struct pfm_cpu *cpu, u64 due)
 {
 	if (in_nmi()) {
 		irq_work_queue(&cpu->refresh);
-	} else {
+	} else if (cpu->gap != PFM_GAP_OFFLINE) {
 		cpu->timer_due = due;
 		hrtimer_start(&cpu->timer, ns_until(due), HRTIMER_MODE_REL_PINNED_HARD);
 	}
