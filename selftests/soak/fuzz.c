@@ -27,9 +27,14 @@ static __thread struct mapping {
 
 #define ADD_ONE(counter)	__atomic_add_fetch(&(counter), 1, __ATOMIC_RELAXED)
 
-static void be_victim(void)
+static long close_contexts(long unused)
 {
-	close_range(FIRST_FD, FIRST_FD + NR_FDS, 0);
+	return close_range(FIRST_FD, FIRST_FD + NR_FDS, 0);
+}
+
+static long be_victim(long seed)
+{
+	seed_chance(seed);
 	while (!one_in(100)) {
 		work(below(10));
 		if (one_in(10))
@@ -44,16 +49,15 @@ static void be_victim(void)
 /* The dead are left unreaped, so that no other process gets their numbers. */
 static void replace_victim(int index)
 {
-	uint64_t seed = any_word();
-	pid_t pid = fork_mortal();
+	struct worker victim = worker_new();
 
-	if (!pid) {
-		seed_chance(seed);
-		be_victim();
-	}
+	/* One that was blocked by a context which it held open would never be let go. */
+	MUST(worker_run(victim, close_contexts, 0));
+	worker_begin(victim, be_victim, any_word());
+	close(victim.socket);
 	if (victims[index])
 		kill(victims[index], SIGKILL);
-	victims[index] = pid;
+	victims[index] = victim.pid;
 }
 
 /*

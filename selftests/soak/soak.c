@@ -13,7 +13,7 @@
 #include "soak.h"
 
 #define ROUND_NS	(300 * MILLION)
-#define PATIENCE_NS	(60000 * MILLION)
+#define PATIENCE_NS	((on_debug_kernel() ? 60000 : 15000) * MILLION)
 
 enum when { ALWAYS, EACH_ROUND, SOME_ROUNDS };
 
