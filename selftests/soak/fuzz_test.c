@@ -37,8 +37,9 @@ static void fuzz_beside_a_bystander(struct __test_metadata *_metadata, int flags
 		worker_wait(bystander);
 	}
 	EXPECT_TRUE(went_deep(tally));
-	/* Only work in the kernel can meet misplaced counters, and is then told so. */
-	if (work_levels() == USER || !total_of(fd, 0, 0).head.status)
+	if (total_of(fd, 0, 0).head.gaps == PFM_GAP_BUSY)
+		EXPECT_WITHIN(read_pmd(fd, 0, 0), work_events(run * 500), work_events(run * 1001));
+	else
 		EXPECT_WORK(read_pmd(fd, 0, 0), run * 1000, run * CALL_OVERHEAD);
 }
 

@@ -4,9 +4,7 @@
 
 #define PERIOD_UNITS	37
 #define SAMPLED		1
-
-/* The least time between two software increments. */
-#define INCREMENT_NS	900
+#define UNIT_NS		9000	/* the least that a unit of work takes */
 
 void check_work(uint64_t count, uint64_t units, uint64_t overhead)
 {
@@ -14,9 +12,8 @@ void check_work(uint64_t count, uint64_t units, uint64_t overhead)
 }
 
 /*
- * A thread that finds its counters misplaced waits on its way to user mode, so
- * only work in the kernel can go uncounted. Returns how many events the time
- * that has been reported since the last call could have held.
+ * perf can evict or misplace a counter, and the module then says for how long.
+ * Returns how many events that could have cost since the last call.
  */
 static uint64_t excused_events(int fd)
 {
@@ -27,10 +24,9 @@ static uint64_t excused_events(int fd)
 	CHECK_EQUAL(total.head.threads_missed, 0);
 	if (!time)
 		return 0;
-	CHECK_EQUAL(work_levels(), KERNEL);
 	reported += time;
 	tally->gaps++;
-	return time / INCREMENT_NS + 10;
+	return work_events(time / UNIT_NS + 1);
 }
 
 static void check_count(int fd, uint64_t count, uint64_t truth, uint64_t overhead)
