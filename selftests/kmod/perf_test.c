@@ -106,6 +106,25 @@ TEST_F(kmod, perf_moves_the_counters_under_sets_and_samples)
 	EXPECT_WITHIN(ring_drain(ring), overflows(result) * 0.9, overflows(result));
 }
 
+#ifdef __aarch64__
+/* A new pinned event has the driver place all again, and the general slot is the older. */
+TEST_F(kmod, a_general_slot_stays_off_the_cycle_counter_where_the_driver_has_thresholds)
+{
+	bool stays = !system("test -e /sys/bus/event_source/devices/armv8*/format/threshold");
+	int fd = counters(0, USER_CYCLES, 2);
+	const volatile struct pfm_view *view;
+
+	ASSERT_EQ(0, change_setting(SYSCTL("perf_user_access"), "1"));
+	view = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, PFM_VIEW_OFFSET);
+	ASSERT_NE(MAP_FAILED, (void *)view);
+	ASSERT_EQ(0, ctx_load(fd, 0, PFM_LOAD_START));
+	EXPECT_EQ(31, (int)view->pmds[0].index);
+	perf_counter(other_event(0), -1, true);
+	ASSERT_EQ(0, ctx_stop(fd) ?: ctx_start(fd));
+	EXPECT_EQ(31, (int)view->pmds[stays ? 0 : 1].index);
+}
+#endif
+
 TEST_F(kmod, perf_multiplexes_in_what_is_left)
 {
 	int fd = counters(0, USER_INSTRUCTIONS, free_counters()), theirs[16];
