@@ -141,6 +141,9 @@ static int fail_unknown(const char *name, const char *bare, int found)
 	snprintf(stem, sizeof(stem), "%.*s", (int)strcspn(bare, ":"), bare);
 	if (strchr(bare, ':') && pfm_generic_lookup(&code, stem))
 		return pfm_fail(EINVAL, "'%s' has an unknown modifier; use :u, :k or :p", name);
+	if (strpbrk(bare, " \t\n") && !pfm_name_suggest(suggestion, bare))
+		return pfm_fail(EINVAL, "the event '%s' has a blank in it; put commas between events",
+				name);
 	if (found) {
 		if (pfm_name_suggest(suggestion, bare) && strcasecmp(suggestion, bare) != 0)
 			return pfm_fail(error, "%s; did you mean '%s'?", pfmon_error(), suggestion);

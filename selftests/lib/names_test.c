@@ -137,6 +137,7 @@ TEST(malformed_strings)
 		{ "", EINVAL, "no event" }, { " , ,", EINVAL, "no event" }, { "{}", EINVAL, "no event" },
 		{ "{cs,faults", EINVAL, "unclosed" }, { "cs}", EINVAL, "unopened" },
 		{ "{cs,{faults}}", EINVAL, "nested" }, { "{cs;faults}", EINVAL, "unclosed" },
+		{ "cycles instructions", EINVAL, "put commas" },
 		{ "cycles:x", EINVAL, "modifier" }, { "cycles:u=0:k=0", EINVAL, "no level" },
 		{ "software/config=2", EINVAL, "malformed" }, { "software/config=x/", EINVAL, "number" },
 		{ "software/colour=1/", ENOENT, "colour" }, { "nowhere/event=1/", ENOENT, "no PMU named" },

@@ -38,6 +38,8 @@ reads 'a name on each line' <<<$'page-faults\ntask-clock'
 reads '... from Windows' < <(printf '\xef\xbb\xbfpage-faults \r\n\r\n\ttask-clock')
 reads '... with comments' <<<$'# mine\npage-faults # first\ntask-clock'
 reads '... from a spreadsheet' <<<$'"page-faults",\n,\ntask-clock;'
+reads '... in one row of quoted cells' <<<'"page-faults";"task-clock"'
+reads '... between tabs and blanks' <<<$'page-faults \t task-clock'
 
 rejects 'a list that is cut short' 'events:[0-9]+: ' <<<"${list%<ps_hwpc_event name*}"
 rejects '... also with its tags left open' 'events:[0-9]+: ' < <(head -n 4 <<<"${list// \/>/>}")

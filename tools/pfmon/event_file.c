@@ -98,20 +98,17 @@ static void read_xml(struct reader *reader, const char *text, bool converted)
 	XML(xmlFreeParserCtxt)(parser);
 }
 
-/* Spreadsheets quote a cell that has a comma, and end rows with separators. */
+/* No name has any of these, which spreadsheets put around and between cells. */
+#define SEPARATORS ",;\" \t"
+
 static void read_lines(struct reader *reader, struct textfile *file)
 {
-	char *line;
+	char *line, *cell;
 
-	while ((line = textfile_line(file))) {
-		char *end = line + strlen(line);
-
-		while (end > line && strchr(",;\" \t", end[-1]))
-			*--end = '\0';
-		line += strspn(line, ",;\" \t");
-		if (*line)
-			add_name(reader, line);
-	}
+	while ((line = textfile_line(file)))
+		while ((cell = strsep(&line, SEPARATORS)))
+			if (*cell)
+				add_name(reader, cell);
 }
 
 char *event_file_read(const char *path)
