@@ -40,7 +40,7 @@ def text_seeds():
         "-e cycles -uk --priv-levels=u,uk -t 1.5s --print-interval=10ms -x\\t -o out --append true",
         "--mux-policy=jitter:640,2ms,30 --mux-seed=0x10 --mux-slice=100us --switch-timeout=3 -p 1",
         "--cpu-list=0,2-5 --per-cpu --json --save=run --trigger-start-delay=2m -m ipc -c list",
-        "--trigger-code-start-address=0x10 --trigger-code-stop-address=main -r 3 --exact true",
+        "--trigger-code-start-address=main --trigger-code-stop-address=0x10 -r 3 --exact true",
         "--call-graph=dwarf,512 --long-smpl-periods=1000,,7 --smpl-periods-random=0xff:5 "
         "--short-smpl-periods=9 --smpl-entries=9 --smpl-cum-threshold=90% --smpl-show-top=3 true")))
     put("launcher", *map(lines, (

@@ -31,5 +31,8 @@ check_equal 'a function that is not reached' '<not counted>' "$(count $start=fir
 pfmon -e "$EVENT" $start=first -- ./work first 1 raise 5 2>/dev/null
 check_equal "the program's own SIGTRAP reaches it" 133 $?
 refuses 'an unknown function' "no function 'third'" pfmon -e "$EVENT" $start=third -- ./work
+for address in 0x55555555a000 0xfffffffffffffffff; do
+	refuses "no code at $address" "no code at $address" pfmon -e "$EVENT" $start=$address -- ./work
+done
 
 finish

@@ -69,6 +69,19 @@ static int no_debug_file(Dwfl_Module *module, void **user, const char *name, Dwa
 	return -1;
 }
 
+static bool is_code(Dwfl *process, uint64_t address)
+{
+	GElf_Addr bias = 0;
+	Elf *elf = DW(dwfl_module_getelf)(DW(dwfl_addrmodule)(process, address), &bias);
+	GElf_Phdr segment;
+
+	for (int i = 0; DW(gelf_getphdr)(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
+		    address - bias - segment.p_vaddr < segment.p_memsz)
+			return true;
+	return false;
+}
+
 static uint64_t find_in(Dwfl *process, Dwfl_Module *program, const char *where)
 {
 	struct search search = { .name = where };
@@ -76,7 +89,11 @@ static uint64_t find_in(Dwfl *process, Dwfl_Module *program, const char *where)
 
 	if (isdigit((unsigned char)*where)) {
 		DW(dwfl_module_getelf)(program, &bias);
-		return bias + strtoull(where, NULL, 16);
+		search.address = bias + strtoull(where, NULL, 16);
+		if (search.address < bias || !is_code(process, search.address))
+			die("the command has no code at %s; give a function, or its address as nm shows it",
+			    where);
+		return search.address;
 	}
 	if (search_module(program, NULL, NULL, 0, &search) == DWARF_CB_OK)
 		DW(dwfl_getmodules)(process, search_module, &search, 0);
