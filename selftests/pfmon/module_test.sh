@@ -72,4 +72,8 @@ pfmon -x, -o "$out" --switch-timeout=1 -e instructions -e cycles -m ipc -- \
 	./work-static 'do' "$U" spawn 3 'do' "$U"
 check_range "a metric's operands share a set" 0.9999 1.0001 "$(awk -F, '$7 == "ipc" { print $6 }' "$out")"
 
+check_match 'threads that end within a period are not passed over in silence' 'samples stand for only 2[0-9]%' \
+	"$(pfmon -e cycles --long-smpl-periods=$U -- ./work-static 'do' $((U + U / 10)) \
+		thread $((U * 9 / 10)) thread $((U * 9 / 10)) thread $((U * 9 / 10)) 2>&1)"
+
 finish

@@ -342,7 +342,7 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct ev
 	bool exact = true;
 
 	if (metric->is_alternative && metric->nr_missing)
-		return unavailable("none of its group's expressions", "has its events here");
+		return unavailable("its events", "are missing here");
 	elapsed.counted = elapsed_ns != 0;
 	for (size_t i = 0; i < metric->nr_operands; i++) {
 		const char *name = metric->operands[i];

@@ -309,6 +309,8 @@ static void collect(struct session *session)
 		counted |= result->totals[i].counted;
 	if (!counted && options_start_later(options))
 		result_warn(result, "the run ended before counting was started");
+	else if (!counted && options->attach && !result->totals->enabled_ns)
+		result_warn(result, "the target did not run while it was monitored");
 	if (session->timed_out && session->child.pid)
 		result_warn(result, "the time was up, so the command was ended");
 	result->elapsed_ns = session->ended_at - session->begun_at;
