@@ -88,13 +88,28 @@ void pfm_rings_destroy(struct pfm_context *ctx)
 	kfree(sampling->rings);
 }
 
+/* In batches, which walk and lock the page tables once. */
+static int insert_pages(struct vm_area_struct *vma, void *start, unsigned long pages)
+{
+	unsigned long done, count, i;
+	struct page *batch[64];
+	int err = 0;
+
+	for (done = 0; done < pages && !err; done += ARRAY_SIZE(batch)) {
+		count = min_t(unsigned long, pages - done, ARRAY_SIZE(batch));
+		for (i = 0; i < count; i++)
+			batch[i] = vmalloc_to_page(start + (done + i) * PAGE_SIZE);
+		err = vm_insert_pages(vma, vma->vm_start + done * PAGE_SIZE, batch, &count);
+	}
+	return err;
+}
+
 /* Runs under mmap_lock, which commands take inside the context's mutex: so not under that. */
 int pfm_rings_map(struct pfm_context *ctx, struct vm_area_struct *vma)
 {
 	struct pfm_sampling *sampling = &ctx->sampling;
-	unsigned long pages = sampling->ring_pages + 1, index = vma->vm_pgoff / pages, i;
+	unsigned long pages = sampling->ring_pages + 1, index = vma->vm_pgoff / pages;
 	struct pfm_ring *ring;
-	int err = 0;
 
 	if (index >= sampling->nr_rings || vma->vm_pgoff % pages || vma_pages(vma) != pages ||
 	    !(vma->vm_flags & VM_SHARED))
@@ -109,10 +124,7 @@ int pfm_rings_map(struct pfm_context *ctx, struct vm_area_struct *vma)
 	ring = READ_ONCE(sampling->rings[index]);
 
 	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
-	for (i = 0; i < pages && !err; i++)
-		err = vm_insert_page(vma, vma->vm_start + i * PAGE_SIZE,
-				     vmalloc_to_page((void *)ring->control + i * PAGE_SIZE));
-	return err;
+	return insert_pages(vma, ring->control, pages);
 }
 
 bool pfm_rings_ready(struct pfm_context *ctx)
