@@ -273,7 +273,7 @@ struct pfm_target *pfm_walk_begin(struct pfm_context *ctx)
 	return &ctx->first;
 }
 
-static void walk_end(struct pfm_context *ctx)
+static noinline struct pfm_target *walk_end(struct pfm_context *ctx)
 {
 	struct pfm_target *target;
 
@@ -289,6 +289,7 @@ static void walk_end(struct pfm_context *ctx)
 		spin_lock_irq(&ctx->lock);
 	}
 	spin_unlock_irq(&ctx->lock);
+	return NULL;
 }
 
 /* No lock is needed: the list only grows, and only beyond walk_end. */
@@ -296,12 +297,11 @@ struct pfm_target *pfm_walk_next(struct pfm_context *ctx, struct pfm_target *tar
 {
 	struct list_head *node = target == &ctx->first ? &ctx->others : &target->node;
 
-	if (target == &ctx->rest) {
-		walk_end(ctx);
-		return NULL;
-	}
+	if (target == &ctx->rest)
+		return walk_end(ctx);
 	if (node == ctx->walk_end)
 		return &ctx->rest;
-	cond_resched();
+	if (need_resched())
+		cond_resched();
 	return list_entry(node->next, struct pfm_target, node);
 }

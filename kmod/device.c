@@ -5,6 +5,7 @@
 #include <linux/nospec.h>
 
 #include "device.h"
+#include "few.h"
 #include "load.h"
 #include "mux.h"
 #include "notify.h"
@@ -262,11 +263,20 @@ static noinline long dispatch(struct file *file, unsigned int request, unsigned 
 	return err;
 }
 
+static noinline long read_pmds(struct file *file, unsigned int request, unsigned long address)
+{
+	struct pfm_context *ctx = context_of(file);
+
+	if (ctx && pfm_few_read(ctx, (struct pfm_vector __user *)address))
+		return 0;
+	return dispatch(file, PFM_IOC_READ_PMDS, address);
+}
+
+/* It only jumps, and so has no registers to save. */
 static long device_ioctl(struct file *file, unsigned int request, unsigned long address)
 {
-	if (request == PFM_IOC_READ_PMDS && context_of(file) &&
-	    pfm_values_read_own(context_of(file), (struct pfm_vector __user *)address))
-		return 0;
+	if (request == PFM_IOC_READ_PMDS)
+		return read_pmds(file, request, address);
 	return dispatch(file, request, address);
 }
 

@@ -9,127 +9,154 @@
 
 struct column {
 	const struct pfm_set *set;
-	unsigned int pmd;
-	struct pfm_result result;	/* of the target last visited */
-	struct pfm_result total;
+	u32 pmd;
+	u32 alike;			/* in the first of a set's neighbouring columns: how many */
+};
+
+/* A row and its results. Those are table.result_size apart, and may end before their sums. */
+struct line {
+	struct pfm_row row;
+	void *results;
 };
 
 struct table {
 	struct column *columns;
-	u32 nr_columns;
-	struct pfm_row row;
-	struct pfm_row total;
+	struct column *end;
+	size_t result_size;
+	struct line total;
+	struct line own;		/* of the target last visited, if the caller has room for it */
 	bool masked;
 };
 
-static void describe_row(struct pfm_target *target, struct pfm_row *row)
+static __always_inline void add_counter(struct pfm_result *result,
+					const struct pfm_counter *counter, u64 active,
+					u64 runs, bool samples)
 {
+	u64 count = counter->count, missed = counter->missed;
+
+	result->count += count;
+	result->time_running += active - min(missed, active);
+	result->time_missed += missed;
+	result->runs += runs;
+	if (!samples)
+		return;
+	result->sampled += counter->sampled;
+	result->lost += counter->lost;
+	result->throttled += counter->throttled;
+}
+
+static void add_target(const struct table *table, struct line *line,
+		       const struct pfm_target *target)
+{
+	size_t size = table->result_size;
+	bool sums = target->ctx->mux.has_sums && size == sizeof(struct pfm_result);
+	const struct column *column = table->columns, *end;
+	bool samples = target->ctx->has_periods;
+	struct pfm_result *result = line->results;
+	const struct pfm_set_state *state;
+	u64 active, runs;
+
+	line->row.time_enabled += target->time + target->uncounted;
+	line->row.time_uncounted += target->uncounted;
+	while (column < table->end) {
+		end = column + column->alike;
+		state = pfm_state_of(target, column->set);
+		active = state->active;
+		runs = state->runs;
+		/* Most sets never get a turn in a short thread. */
+		if (!runs) {
+			result = (void *)result + column->alike * size;
+			column = end;
+		}
+		for (; column < end; column++, result = (void *)result + size) {
+			add_counter(result, &state->counters[column->pmd], active, runs, samples);
+			if (sums)
+				pfm_slices_add_sums(&result->sums, target, column->set, column->pmd);
+		}
+	}
+}
+
+static void gather_total(struct pfm_cpu *cpu, struct pfm_target *target, void *arg)
+{
+	struct table *table = arg;
+
+	if (target->role == PFM_ROLE_FIRST)
+		table->masked = target->idle & PFM_IDLE_MASKED;
+	add_target(table, &table->total, target);
+}
+
+static void gather_row(struct pfm_cpu *cpu, struct pfm_target *target, void *arg)
+{
+	struct table *table = arg;
+	struct pfm_row *row = &table->own.row;
+
 	*row = (struct pfm_row){
 		.flags = (target->attached ? 0 : PFM_ROW_EXITED) |
 			 (target->role == PFM_ROLE_REST ? PFM_ROW_REST : 0),
 		.cpu = target->cpu,
 		.pid = target->pid,
 		.tid = target->tid,
-		.time_enabled = target->time + target->uncounted,
-		.time_uncounted = target->uncounted,
 	};
 	strscpy(row->comm, target->link ? target->task->comm : target->comm, sizeof(row->comm));
+	add_target(table, &table->own, target);
+	gather_total(cpu, target, table);
 }
 
-static void gather_row(struct pfm_cpu *cpu, struct pfm_target *target, void *arg)
+static int put_line(const struct pfm_results *arg, const struct table *table,
+		    const struct line *line, u64 row)
 {
-	const struct pfm_set_state *state;
-	const struct pfm_counter *counter;
-	struct table *table = arg;
-	struct column *column;
-
-	describe_row(target, &table->row);
-	if (target->role == PFM_ROLE_FIRST)
-		table->masked = target->idle & PFM_IDLE_MASKED;
-	for (column = table->columns; column < table->columns + table->nr_columns; column++) {
-		state = pfm_state_of(target, column->set);
-		counter = &state->counters[column->pmd];
-		column->result = (struct pfm_result){
-			.count = counter->count,
-			.time_running = state->active - min(counter->missed, state->active),
-			.time_missed = counter->missed,
-			.runs = state->runs,
-			.sampled = counter->sampled,
-			.lost = counter->lost,
-			.throttled = counter->throttled,
-		};
-		pfm_slices_add_sums(&column->result.sums, target, column->set, column->pmd);
-	}
-}
-
-static void add_to_total(struct table *table)
-{
-	struct column *column;
-
-	table->total.time_enabled += table->row.time_enabled;
-	table->total.time_uncounted += table->row.time_uncounted;
-	for (column = table->columns; column < table->columns + table->nr_columns; column++) {
-		column->total.count += column->result.count;
-		column->total.time_running += column->result.time_running;
-		column->total.time_missed += column->result.time_missed;
-		column->total.runs += column->result.runs;
-		column->total.sampled += column->result.sampled;
-		column->total.lost += column->result.lost;
-		column->total.throttled += column->result.throttled;
-		if (pfm_sums_exist(&column->result.sums))
-			pfm_sums_add(&column->total.sums, &column->result.sums);
-	}
-}
-
-/* Row 0 is the total. */
-static int put_row(const struct pfm_results *arg, const struct table *table, u64 row)
-{
-	void __user *to = u64_to_user_ptr(arg->results + row * arg->nr_regs * arg->result_size);
-	const struct column *column = table->columns;
-	int err = pfm_put_entry(u64_to_user_ptr(arg->rows + row * arg->row_size), arg->row_size,
-				row ? &table->row : &table->total, sizeof(struct pfm_row));
-
-	for (; !err && column < table->columns + table->nr_columns; column++) {
-		err = pfm_put_entry(to, arg->result_size, row ? &column->result : &column->total,
-				    sizeof(struct pfm_result));
-		to += arg->result_size;
-	}
-	return err;
+	return pfm_put_entries(u64_to_user_ptr(arg->rows + row * arg->row_size), arg->row_size,
+			       &line->row, sizeof(line->row), 1) ?:
+	       pfm_put_entries(u64_to_user_ptr(arg->results + row * arg->nr_regs * arg->result_size),
+			       arg->result_size, line->results, table->result_size, arg->nr_regs);
 }
 
 static int choose_columns(struct pfm_context *ctx, const struct pfm_results *arg,
 			  struct column *columns)
 {
-	struct pfm_reg_id __user *ids = u64_to_user_ptr(arg->regs);
-	struct pfm_reg_id id;
+	u32 __user *names = u64_to_user_ptr(arg->regs);
+	const struct pfm_set *set = ctx->set_zero;
+	struct column *leader = columns;
+	union pfm_reg_name name;
 	u32 i;
 
 	for (i = 0; i < arg->nr_regs; i++) {
-		if (copy_from_user(&id, &ids[i], sizeof(id)))
+		if (get_user(name.word, &names[i]))
 			return -EFAULT;
-		columns[i].set = pfm_readable(ctx, id);
-		columns[i].pmd = id.reg_num;
-		if (!columns[i].set)
+		if (name.id.reg_set != set->id) {
+			set = pfm_set_find(ctx, name.id.reg_set);
+			leader = &columns[i];
+		}
+		if (!set || !pfm_readable(set, name.id.reg_num))
 			return -EINVAL;
+		columns[i] = (struct column){ set, name.id.reg_num };
+		leader->alike++;
 	}
 	return 0;
 }
 
+/* Row 0 is the total. */
 static int fill(struct pfm_context *ctx, struct pfm_results *arg, struct table *table)
 {
 	struct pfm_target *target;
 	u32 rows = 1;
 	int err = 0;
+	u64 before;
 
 	/* Asked first, so that "unloaded" promises final values. */
 	arg->state = pfm_loaded(ctx) ? PFM_CTX_LOADED : PFM_CTX_UNLOADED;
 	pfm_for_each_target(target, ctx) {
-		pfm_target_visit(target, PFM_VISIT_READ, gather_row, table);
-		add_to_total(table);
-		if (target->role == PFM_ROLE_REST && !table->row.time_enabled)
+		before = table->total.row.time_enabled;
+		if (rows < arg->nr_rows) {
+			memset(table->own.results, 0, arg->nr_regs * table->result_size);
+			pfm_target_visit(target, PFM_VISIT_READ, gather_row, table);
+		} else {
+			pfm_target_visit(target, PFM_VISIT_READ, gather_total, table);
+		}
+		if (target->role == PFM_ROLE_REST && table->total.row.time_enabled == before)
 			continue;
 		if (rows < arg->nr_rows && !err)
-			err = put_row(arg, table, rows);
+			err = put_line(arg, table, &table->own, rows);
 		rows++;
 	}
 	arg->nr_rows = rows;
@@ -139,27 +166,35 @@ static int fill(struct pfm_context *ctx, struct pfm_results *arg, struct table *
 	arg->gaps = atomic_read(&ctx->gaps);
 	arg->threads_missed = atomic_read(&ctx->threads_missed);
 	arg->threads_dropped = atomic_read(&ctx->threads_dropped);
-	return err ?: put_row(arg, table, 0);
+	return err ?: put_line(arg, table, &table->total, 0);
 }
 
 int pfm_results_read(struct pfm_context *ctx, struct pfm_results *arg)
 {
 	struct table table = {
-		.nr_columns = arg->nr_regs,
-		.total = { .flags = PFM_ROW_TOTAL, .cpu = ctx->first.cpu },
+		.result_size = arg->result_size == PFM_RESULT_SIZE_NO_SUMS ?
+			       PFM_RESULT_SIZE_NO_SUMS : sizeof(struct pfm_result),
+		.total.row = { .flags = PFM_ROW_TOTAL, .cpu = ctx->first.cpu },
 	};
 	int err = pfm_check_stride(arg->row_size, sizeof(struct pfm_row)) ?:
-		  pfm_check_stride(arg->result_size, sizeof(struct pfm_result));
+		  pfm_check_stride(arg->result_size, table.result_size);
+	u64 few[64] __uninitialized;
+	size_t size;
 
 	if (err || arg->flags || arg->reserved || !arg->nr_rows)
 		return err ?: -EINVAL;
 	if (arg->nr_regs > PFM_MAX_ENTRIES)
 		return -E2BIG;
-	table.columns = kvcalloc(arg->nr_regs, sizeof(*table.columns), GFP_KERNEL_ACCOUNT);
+	size = arg->nr_regs * (sizeof(struct column) + (arg->nr_rows > 1 ? 2 : 1) * table.result_size);
+	table.columns = size <= sizeof(few) ? memset(few, 0, size) : kvzalloc(size, GFP_KERNEL_ACCOUNT);
 	if (!table.columns)
 		return -ENOMEM;
+	table.end = table.columns + arg->nr_regs;
+	table.total.results = table.end;
+	table.own.results = table.total.results + arg->nr_regs * table.result_size;
 	err = choose_columns(ctx, arg, table.columns) ?: fill(ctx, arg, &table);
-	kvfree(table.columns);
+	if (size > sizeof(few))
+		kvfree(table.columns);
 	return err;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making and deleting event sets. */
+#include <linux/nospec.h>
 #include <linux/slab.h>
 
 #include "load.h"
@@ -34,8 +35,12 @@ static u32 position(struct pfm_set *const *sets, u32 count, u16 id)
 
 struct pfm_set *pfm_set_search(const struct pfm_context *ctx, u16 id)
 {
-	u32 at = position(ctx->sets, ctx->nr_sets, id);
+	u32 at = array_index_nospec(id, ctx->nr_sets);
 
+	/* Most contexts number their sets from 0 without gaps. */
+	if (ctx->sets[at]->id == id)
+		return ctx->sets[at];
+	at = position(ctx->sets, ctx->nr_sets, id);
 	return at < ctx->nr_sets && ctx->sets[at]->id == id ? ctx->sets[at] : NULL;
 }
 

@@ -141,6 +141,18 @@ static __always_inline void visit_owned(struct pfm_target *target, enum pfm_visi
 	pfm_cpu_exit(cpu);
 }
 
+static __always_inline bool visit_borrowed(struct pfm_target *target, pfm_target_fn *fn, void *arg)
+{
+	if (cmpxchg_acquire(&target->owner, PFM_OWNER_NONE, PFM_OWNER_BORROWED) != PFM_OWNER_NONE)
+		return false;
+	if (unlikely(target->parked))
+		pfm_resident_fold_parked(target);
+	fn(NULL, target, arg);
+	/* Pairs with the cmpxchg_acquire() of the next owner or borrower. */
+	smp_store_release(&target->owner, PFM_OWNER_NONE);
+	return true;
+}
+
 static void try_visit(void *arg)
 {
 	struct visit *visit = arg;
@@ -148,17 +160,10 @@ static void try_visit(void *arg)
 
 	if (READ_ONCE(target->owner) == smp_processor_id()) {
 		visit_owned(target, visit->how, visit->fn, visit->arg);
-	} else if (cmpxchg_acquire(&target->owner, PFM_OWNER_NONE, PFM_OWNER_BORROWED) ==
-		   PFM_OWNER_NONE) {
-		if (unlikely(target->parked))
-			pfm_resident_fold_parked(target);
-		visit->fn(NULL, target, visit->arg);
-		/* Pairs with the cmpxchg_acquire() of the next owner or borrower. */
-		smp_store_release(&target->owner, PFM_OWNER_NONE);
+		visit->done = true;
 	} else {
-		return;
+		visit->done = visit_borrowed(target, visit->fn, visit->arg);
 	}
-	visit->done = true;
 }
 
 static noinline void visit_elsewhere(struct pfm_target *target, enum pfm_visit how,
@@ -182,12 +187,14 @@ static noinline void visit_elsewhere(struct pfm_target *target, enum pfm_visit h
 /* Call @fn with the target to itself, wherever that is. Interrupts are on. */
 void pfm_target_visit(struct pfm_target *target, enum pfm_visit how, pfm_target_fn *fn, void *arg)
 {
+	bool done = true;
+
 	local_irq_disable();
-	if (likely(READ_ONCE(target->owner) == smp_processor_id())) {
+	if (likely(READ_ONCE(target->owner) == smp_processor_id()))
 		visit_owned(target, how, fn, arg);
-		local_irq_enable();
-		return;
-	}
+	else
+		done = visit_borrowed(target, fn, arg);
 	local_irq_enable();
-	visit_elsewhere(target, how, fn, arg);
+	if (!done)
+		visit_elsewhere(target, how, fn, arg);
 }

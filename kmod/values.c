@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading PMDs, by itself or as part of a stop. */
+#include "few.h"
 #include "load.h"
-#include "switch.h"
 #include "values.h"
 #include "vector.h"
 
@@ -17,45 +17,55 @@ struct readings {
 	u32 count;
 };
 
-static void gather(struct pfm_cpu *cpu, struct pfm_target *target, void *arg)
+static __always_inline void gather_from(struct pfm_target *target, const struct readings *readings,
+					bool first)
 {
-	const struct readings *readings = arg;
+	struct reading *reading = readings->all, *end = reading + readings->count;
+	const struct pfm_set_state *state = NULL;
 	const struct pfm_counter *counter;
-	struct reading *reading;
+	const struct pfm_set *set = NULL;
+	unsigned long periods = 0;
 
-	for (reading = readings->all; reading < readings->all + readings->count; reading++) {
-		if (reading->pmd == PFM_PMD_ACTIVE_TIME) {
-			reading->value += pfm_state_of(target, reading->set)->active;
-			continue;
+	for (; reading < end; reading++) {
+		if (reading->set != set) {
+			set = reading->set;
+			state = pfm_state_of(target, set);
+			periods = first ? 0 : set->periods;
 		}
-		counter = &pfm_state_of(target, reading->set)->counters[reading->pmd];
-		if (target->role == PFM_ROLE_FIRST) {
-			reading->value = counter->count - counter->wrap;
-			reading->last_reset = counter->last_reset;
-		} else if (!(reading->set->periods & BIT(reading->pmd))) {
+		if (unlikely(reading->pmd >= PFM_MAX_PMDS)) {
+			reading->value += state->active;
+		} else if (!(periods >> reading->pmd & 1)) {
+			counter = &state->counters[reading->pmd];
 			reading->value += counter->count - counter->wrap;
+			if (first)
+				reading->last_reset = counter->last_reset;
 		}
 	}
 }
 
+/* A PMD with a period shows the first target's value, and any other the sum. */
+static void gather(struct pfm_cpu *cpu, struct pfm_target *target, void *readings)
+{
+	if (target->role == PFM_ROLE_FIRST)
+		gather_from(target, readings, true);
+	else
+		gather_from(target, readings, false);
+}
+
 static int look_up(struct pfm_context *ctx, const struct pfm_vector *vector, struct reading *all)
 {
-	union {
-		u32 word;
-		struct pfm_reg_id id;
-	} name;
+	const struct pfm_set *set;
+	union pfm_reg_name name;
 	u32 i;
 
 	for (i = 0; i < vector->count; i++) {
 		if (get_user(name.word, (u32 __user *)pfm_vector_entry(vector, i)))
 			return -EFAULT;
-		all[i] = (struct reading){
-			.set = name.id.reg_num == PFM_PMD_ACTIVE_TIME ?
-			       pfm_set_find(ctx, name.id.reg_set) : pfm_readable(ctx, name.id),
-			.pmd = name.id.reg_num,
-		};
-		if (!all[i].set)
+		set = pfm_set_find(ctx, name.id.reg_set);
+		if (!set || (name.id.reg_num != PFM_PMD_ACTIVE_TIME &&
+			     !pfm_readable(set, name.id.reg_num)))
 			return -EINVAL;
+		all[i] = (struct reading){ set, name.id.reg_num };
 	}
 	return 0;
 }
@@ -104,118 +114,6 @@ static noinline int read_after(struct pfm_context *ctx, struct pfm_vector *vecto
 	return err;
 }
 
-/*
- * The hot path is a thread that reads a few of its own PMDs, of set 0 and without
- * periods. Nothing but its own progress changes those, so they need no copy, and
- * since that set cannot be deleted they need no lock.
- */
-struct few {
-	void __user *entries;
-	unsigned long bytes;
-	unsigned long stride;
-	u64 numbers;		/* four bits each, with the first lowest */
-};
-
-static __always_inline bool look_up_few(struct pfm_context *ctx, const struct pfm_vector *vector,
-					struct few *few)
-{
-	const struct pfm_set *set = ctx->set_zero;
-	u64 named = 0, numbers = 0, stray = 0, at;
-	u32 name;
-
-	BUILD_BUG_ON(PFM_MAX_PMDS != 16);
-	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) || READ_ONCE(ctx->first.task) != current ||
-	    ctx->flags & PFM_FL_INHERIT || ctx->has_periods || vector->count - 1 >= PFM_MAX_PMDS)
-		return false;
-	few->entries = pfm_vector_entry(vector, 0);
-	few->stride = vector->entry_size;
-	few->bytes = few->stride * vector->count;
-	at = few->bytes;
-	if (!user_read_access_begin(few->entries, few->bytes))
-		return false;
-	do {
-		at -= few->stride;
-		unsafe_get_user(name, (u32 __user *)(few->entries + at), fault);
-		stray |= name;
-		named |= BIT_ULL(name & 63);
-		numbers = numbers << 4 | name;
-	} while (at);
-	user_read_access_end();
-	few->numbers = numbers;
-	return stray < PFM_MAX_PMDS && !(named & ~(u64)(set->pmcs | set->pmds));
-fault:
-	user_read_access_end();
-	return false;
-}
-
-static __always_inline int put_few(struct pfm_context *ctx, const struct few *few)
-{
-	const struct pfm_counter *counters = ctx->set_zero->own[PFM_ROLE_FIRST]->counters;
-	struct pfm_value __user *entry = few->entries;
-	u64 numbers = few->numbers, value, last_reset;
-
-	if (!user_write_access_begin(few->entries, few->bytes))
-		return -EFAULT;
-	do {
-		value = counters[numbers & 15].count - counters[numbers & 15].wrap;
-		last_reset = counters[numbers & 15].last_reset;
-		unsafe_put_user(value, &entry->reg_value, fault);
-		unsafe_put_user(last_reset, &entry->reg_last_reset_val, fault);
-		entry = (void __user *)entry + few->stride;
-		numbers >>= 4;
-	} while (entry != few->entries + few->bytes);
-	user_write_access_end();
-	return 0;
-fault:
-	user_write_access_end();
-	return -EFAULT;
-}
-
-static __always_inline bool fold_own(struct pfm_target *target)
-{
-	struct pfm_cpu *cpu;
-	bool counting;
-
-	local_irq_disable();
-	cpu = pfm_cpu_enter();
-	counting = READ_ONCE(target->owner) == cpu->id && target->activity == PFM_COUNTING;
-	if (likely(counting))
-		pfm_fold(cpu, target);
-	pfm_cpu_exit(cpu);
-	local_irq_enable();
-	return counting;
-}
-
-/* Serve a PFM_IOC_READ_PMDS if it is of that kind, and has nothing wrong with it. */
-bool pfm_values_read_own(struct pfm_context *ctx, struct pfm_vector __user *user)
-{
-	u64 __user *words = (u64 __user *)user;
-	struct pfm_vector vector = {};
-	u64 head, shape, tail;
-	struct few few;
-	u32 status;
-
-	if (!user_read_access_begin(user, sizeof(*user)))
-		return false;
-	unsafe_get_user(head, &words[0], fault);
-	unsafe_get_user(shape, &words[1], fault);
-	unsafe_get_user(vector.entries, &words[2], fault);
-	unsafe_get_user(tail, &words[3], fault);
-	user_read_access_end();
-	vector.count = lower_32_bits(shape);
-	vector.entry_size = upper_32_bits(shape);
-
-	if (head != sizeof(vector) || upper_32_bits(tail) ||
-	    pfm_check_stride(vector.entry_size, sizeof(struct pfm_value)) ||
-	    !look_up_few(ctx, &vector, &few) || !fold_own(&ctx->first) || put_few(ctx, &few))
-		return false;
-	status = pfm_context_status(ctx);
-	return status == tail || !put_user(status, &user->status);
-fault:
-	user_read_access_end();
-	return false;
-}
-
 int pfm_values_read(struct pfm_context *ctx, struct pfm_vector *vector)
 {
 	return pfm_vector_check(vector, sizeof(struct pfm_value), 0) ?:
@@ -227,15 +125,15 @@ int pfm_values_stop(struct pfm_context *ctx, struct pfm_vector *vector)
 	void (*stop)(struct pfm_context *ctx) =
 		vector->flags & PFM_STOP_UNLOAD ? pfm_unload : pfm_stop;
 	int err = pfm_vector_check(vector, sizeof(struct pfm_value), PFM_STOP_UNLOAD);
-	struct few few;
+	struct pfm_few few;
 
 	if (err || !pfm_loaded(ctx))
 		return err ?: -EINVAL;
 	if (!vector->count) {
 		stop(ctx);
-	} else if (look_up_few(ctx, vector, &few)) {
+	} else if (pfm_few_look_up(ctx, vector, &few)) {
 		stop(ctx);
-		err = put_few(ctx, &few);
+		err = pfm_few_put(ctx, &few);
 	} else {
 		err = read_after(ctx, vector, stop);
 	}

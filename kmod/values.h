@@ -4,17 +4,17 @@
 
 #include "sets.h"
 
-/* The set of a PMD that can be read, or NULL. */
-static __always_inline struct pfm_set *pfm_readable(const struct pfm_context *ctx,
-						    struct pfm_reg_id id)
-{
-	struct pfm_set *set = pfm_set_find(ctx, id.reg_set);
+/* So that a PMD's name is fetched in one access. */
+union pfm_reg_name {
+	u32 word;
+	struct pfm_reg_id id;
+};
 
-	return set && id.reg_num < PFM_MAX_PMDS && (set->pmcs | set->pmds) & BIT(id.reg_num) ?
-	       set : NULL;
+static __always_inline bool pfm_readable(const struct pfm_set *set, u16 pmd)
+{
+	return pmd < PFM_MAX_PMDS && (set->pmcs | set->pmds) & BIT(pmd);
 }
 
-bool pfm_values_read_own(struct pfm_context *ctx, struct pfm_vector __user *user);
 int pfm_values_read(struct pfm_context *ctx, struct pfm_vector *vector);
 int pfm_values_stop(struct pfm_context *ctx, struct pfm_vector *vector);
 

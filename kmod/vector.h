@@ -42,7 +42,10 @@ static inline void *pfm_vector_copy(const struct pfm_vector *vector, size_t entr
 	entries = kvmalloc_array(vector->count, entry_size, GFP_KERNEL_ACCOUNT);
 	if (!entries)
 		return ERR_PTR(-ENOMEM);
-	for (i = 0; i < vector->count && !err; i++)
+	if (vector->entry_size == entry_size)
+		err = copy_from_user(entries, pfm_vector_entry(vector, 0),
+				     vector->count * entry_size) ? -EFAULT : 0;
+	for (i = 0; vector->entry_size != entry_size && i < vector->count && !err; i++)
 		err = copy_struct_from_user(entries + i * entry_size, entry_size,
 					    pfm_vector_entry(vector, i), vector->entry_size);
 	if (!err)
@@ -51,11 +54,16 @@ static inline void *pfm_vector_copy(const struct pfm_vector *vector, size_t entr
 	return ERR_PTR(err);
 }
 
-/* Write an entry, and zeroes over what a later version would have added. */
-static inline int pfm_put_entry(void __user *to, size_t room, const void *entry, size_t size)
+/* Write entries @stride apart, and zeroes over what a later version would have added. */
+static __always_inline int pfm_put_entries(void __user *to, size_t stride, const void *entries,
+					   size_t size, u32 count)
 {
-	return copy_to_user(to, entry, size) || (room > size && clear_user(to + size, room - size)) ?
-	       -EFAULT : 0;
+	if (likely(stride == size))
+		return copy_to_user(to, entries, count * size) ? -EFAULT : 0;
+	for (; count--; to += stride, entries += size)
+		if (copy_to_user(to, entries, size) || clear_user(to + size, stride - size))
+			return -EFAULT;
+	return 0;
 }
 
 #endif

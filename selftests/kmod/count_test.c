@@ -233,6 +233,29 @@ TEST_F(kmod, reads_while_running_rise)
 	}
 }
 
+/* A thread's own read takes a shorter way if the time comes last. */
+TEST_F(kmod, the_active_time_comes_with_the_values)
+{
+	for (int place = 0; place < 2; place++) {
+		struct pfm_value values[2] = {}, *time = &values[place], *count = &values[!place];
+		int fd = loaded_counter(USER_INSTRUCTIONS);
+		uint64_t before;
+
+		*time = (struct pfm_value){ .reg_num = PFM_PMD_ACTIVE_TIME, .reg_last_reset_val = 1 };
+		ASSERT_EQ(0, ctx_start(fd));
+		known_loop(MILLION);
+		ASSERT_EQ(0, call_vector(fd, PFM_IOC_READ_PMDS, values, 2));
+		before = time->reg_value;
+		EXPECT_COUNT(count->reg_value, MILLION, CALL_OVERHEAD);
+		EXPECT_LT(0, before);
+		EXPECT_EQ(0, time->reg_last_reset_val);
+		ASSERT_EQ(0, call_vector(fd, PFM_IOC_STOP, values, 2));
+		EXPECT_LE(before, time->reg_value);
+		EXPECT_EQ(total_of(fd, 0, 0).pmd.time_running, time->reg_value);
+		close(fd);
+	}
+}
+
 static long compete(long value)
 {
 	if (value)

@@ -142,6 +142,27 @@ TEST_F(kmod, each_thread_has_its_row)
 	EXPECT_EQ(table.head.nr_rows, total_of(fd, 0, 0).head.nr_rows);
 }
 
+TEST_F(kmod, results_without_sums_are_packed)
+{
+	int fd = monitor(PFM_FL_INHERIT | PFM_FL_PER_THREAD, 0);
+	char packed[4][PFM_RESULT_SIZE_NO_SUMS] __attribute__((aligned(8)));
+	struct pfm_reg_id reg = {};
+	struct pfm_results request;
+	struct table table;
+
+	thread_join(thread_new(named_work, 100));
+	ASSERT_EQ(0, ctx_stop(fd));
+	read_table(fd, &table);
+	ASSERT_EQ(3, table.head.nr_rows);
+	memset(packed, 'x', sizeof(packed));
+	request = results_request(&reg, table.rows, (void *)packed, 4);
+	request.result_size = sizeof(*packed);
+	ASSERT_EQ(0, call(fd, PFM_IOC_READ_RESULTS, &request));
+	for (int i = 0; i < 3; i++)
+		EXPECT_EQ(0, memcmp(packed[i], &table.pmds[i], sizeof(*packed)));
+	EXPECT_EQ('x', packed[3][0]);
+}
+
 TEST_F(kmod, start_stop_and_unload_reach_every_thread)
 {
 	int fd = counter(PFM_FL_INHERIT, work_selector());

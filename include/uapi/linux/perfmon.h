@@ -456,6 +456,9 @@ struct pfm_result {
 	struct pfm_sums sums;
 };
 
+/* A pfm_results.result_size that leaves out the sums, which makes reading cheaper. */
+#define PFM_RESULT_SIZE_NO_SUMS	(sizeof(struct pfm_result) - sizeof(struct pfm_sums))
+
 /* pfm_results.state */
 #define PFM_CTX_UNLOADED	0
 #define PFM_CTX_LOADED		1
@@ -476,7 +479,7 @@ struct pfm_result {
  * @rows: the address of the struct pfm_row array. The total comes first.
  * @results: the address of @nr_regs struct pfm_result for each row
  * @row_size: sizeof(struct pfm_row)
- * @result_size: sizeof(struct pfm_result)
+ * @result_size: sizeof(struct pfm_result), or PFM_RESULT_SIZE_NO_SUMS
  * @state: output: PFM_CTX_*
  * @status: output: PFM_STATUS_*
  * @gaps: output: PFM_GAP_*
