@@ -101,7 +101,9 @@ static int close_named(struct pfm_region_thread *thread, const char *name, size_
 		pfm_store_complain();
 		return -1;
 	}
-	region = pfm_table_get(thread, name, length);
+	region = thread->top->region;
+	if (thread->top == thread->bottom || !pfm_region_is(region, thread->quads, name, length))
+		region = pfm_table_get(thread, name, length);
 	if (!region) {
 		pfm_region_give_up(thread);
 		return -1;

@@ -8,7 +8,7 @@
 
 #define FIRST_BUCKET_BITS	8
 /* Only the first of a chain is found without a detour, so keep the table sparse. */
-#define BUCKETS_PER_REGION	16
+#define BUCKETS_PER_REGION	32
 #define FIRST_DEPTH		16
 
 struct pfm_region pfm_no_region = { .key = KEY_OF_NOBODY };
