@@ -7,9 +7,11 @@
 /* With fewer slices, whole phases of the program pass unseen too often. */
 #define FEWEST_SLICES	6
 
+/* By signed halves, since arm64 converts 128 bits in software, at forty times the cost. */
 static double wide(const struct pfm_wide *value)
 {
-	return (double)pfm_wide_value(value);
+	return (double)(int64_t)(value->high + (value->low >> 63)) * 0x1p64 +
+	       (double)(int64_t)value->low;
 }
 
 static double positive(double value)
