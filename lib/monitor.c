@@ -274,15 +274,11 @@ int pfmon_on_overflow(struct pfmon *mon, size_t event, uint64_t period, pfmon_ov
 	return set_period(mon, event, (struct pfmon_period){ .long_period = period }, call);
 }
 
-int pfmon_attach(struct pfmon *mon)
+static int attach(struct pfmon *mon, enum pfm_care care)
 {
 	uint64_t unused[PFM_MAX_PMDS];
 
-	if (pfm_expect_monitor(mon))
-		return -1;
-	if (mon->state == PFM_ATTACHED)
-		return pfm_fail(EBUSY, "the monitor is already attached; make another");
-	if (pfm_plan(mon, false))
+	if (pfm_plan(mon, care))
 		return -1;
 	if (mon->options.target == PFMON_TARGET_SELF)
 		mon->options.pid = gettid();
@@ -301,6 +297,18 @@ int pfmon_attach(struct pfmon *mon)
 	if (mon->reader.thread)
 		pfmon_read_raw(mon, unused);
 	return 0;
+}
+
+int pfmon_attach(struct pfmon *mon)
+{
+	if (pfm_expect_monitor(mon))
+		return -1;
+	if (mon->state == PFM_ATTACHED)
+		return pfm_fail(EBUSY, "the monitor is already attached; make another");
+	/* The first plan nearly always fits, and trying it costs as much as using it. */
+	if (mon->state == PFM_NEW && !attach(mon, PFM_HOPEFUL))
+		return 0;
+	return attach(mon, PFM_CAREFUL);
 }
 
 int pfmon_start(struct pfmon *mon)

@@ -126,8 +126,14 @@ int pfm_source_from_environment(enum pfmon_source *source);
 /* Fills in the names, codes and groups of mon->events. */
 int pfm_events_parse(struct pfmon *mon, const char *text);
 
-/* With @check_all it also tries the events that an attach would check anyway. */
-int pfm_plan(struct pfmon *mon, bool check_all);
+/* How much a plan tries beforehand. */
+enum pfm_care {
+	PFM_HOPEFUL,			/* nothing: the attach finds out */
+	PFM_CAREFUL,			/* the module's sets */
+	PFM_THOROUGH,			/* also the events that an attach would check anyway */
+};
+
+int pfm_plan(struct pfmon *mon, enum pfm_care care);
 
 /* Fails unless this machine may have the event. */
 int pfm_expect_present(const struct pfm_code *code, const char *name);

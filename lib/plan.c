@@ -16,19 +16,19 @@ static int pass_over_module(struct pfmon *mon)
 	return mon->passed_over ? 0 : pfm_fail_memory();
 }
 
-static int offer_to_module(struct pfmon *mon)
+static int offer_to_module(struct pfmon *mon, enum pfm_care care)
 {
 	struct pfm_info info;
 	int fd = pfm_device_open(&info);
 
 	if (fd >= 0)
-		return pfm_module_plan(mon, fd, &info);
+		return pfm_module_plan(mon, fd, &info, care);
 	if (mon->options.source == PFMON_SOURCE_MODULE || errno == EMFILE)
 		return -1;
 	return pass_over_module(mon);
 }
 
-static int choose_sources(struct pfmon *mon)
+static int choose_sources(struct pfmon *mon, enum pfm_care care)
 {
 	bool has_core = false;
 
@@ -42,7 +42,7 @@ static int choose_sources(struct pfmon *mon)
 	}
 	if (!has_core || mon->options.source == PFMON_SOURCE_PERF)
 		return 0;
-	if (offer_to_module(mon))
+	if (offer_to_module(mon, care))
 		return -1;
 	for_each_event(event, mon) {
 		if (!event->code.core || event->info.source == PFMON_SOURCE_MODULE)
@@ -99,7 +99,7 @@ static int check_features(const struct pfmon *mon)
 	return pfm_has_flag(mon, PFMON_OVERFLOW_BLOCK) ? check_blocking(mon) : 0;
 }
 
-static int plan_for_perf(struct pfmon *mon, bool check_all)
+static int plan_for_perf(struct pfmon *mon, enum pfm_care care)
 {
 	bool needed = pfm_has_flag(mon, PFMON_SIDE_BAND);
 
@@ -107,7 +107,7 @@ static int plan_for_perf(struct pfmon *mon, bool check_all)
 		if (event->info.source != PFMON_SOURCE_PERF)
 			continue;
 		needed = true;
-		if (check_all && !event->code.core && pfm_probe_event(event))
+		if (care == PFM_THOROUGH && !event->code.core && pfm_probe_event(event))
 			return -1;
 	}
 	if (!needed)
@@ -116,14 +116,14 @@ static int plan_for_perf(struct pfmon *mon, bool check_all)
 	return pfm_probe_sets(mon);
 }
 
-int pfm_plan(struct pfmon *mon, bool check_all)
+int pfm_plan(struct pfmon *mon, enum pfm_care care)
 {
 	if (pfm_expect_monitor(mon))
 		return -1;
 	if (mon->state != PFM_NEW)
 		return 0;
 	mon->set_count = 0;
-	if (choose_sources(mon) || check_features(mon) || plan_for_perf(mon, check_all)) {
+	if (choose_sources(mon, care) || check_features(mon) || plan_for_perf(mon, care)) {
 		pfm_source_module.detach(mon);
 		mon->source_count = 0;
 		return -1;
@@ -136,7 +136,7 @@ int pfm_plan(struct pfmon *mon, bool check_all)
 
 int pfmon_plan(struct pfmon *mon)
 {
-	return pfm_plan(mon, true) ?: MAX(mon->set_count, 1);
+	return pfm_plan(mon, PFM_THOROUGH) ?: MAX(mon->set_count, 1);
 }
 
 /* A plan without core events has not asked the module, so that is done here. */

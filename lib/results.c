@@ -21,18 +21,16 @@ static double coverage_of(const struct pfmon_count *count)
 	return count->enabled_ns ? MIN((double)count->running_ns / (double)count->enabled_ns, 1) : 0;
 }
 
-struct pfmon_count pfm_count_estimate(const struct pfm_result *result, uint64_t enabled_ns,
-				      uint64_t unlike_ns)
+void pfm_count_estimate(struct pfmon_count *count, const struct pfm_result *result,
+			uint64_t enabled_ns, uint64_t unlike_ns)
 {
-	struct pfmon_count count = {};
-
-	pfm_estimate(result, enabled_ns - MIN(unlike_ns, enabled_ns), &count);
+	*count = (struct pfmon_count){ .uncounted_ns = unlike_ns };
+	pfm_estimate(result, enabled_ns - MIN(unlike_ns, enabled_ns), count);
 	if (!result->time_running && !result->count)
-		count.flags = 0;
-	count.enabled_ns = enabled_ns;
-	count.uncounted_ns = unlike_ns;
-	count.coverage = coverage_of(&count);
-	return count;
+		count->flags = 0;
+	count->enabled_ns = enabled_ns;
+	if (unlike_ns || !enabled_ns)
+		count->coverage = coverage_of(count);
 }
 
 void pfm_sum_add(struct pfm_sum *sum, const struct pfmon_count *part)
@@ -89,16 +87,30 @@ static int compare_parts(const void *a, const void *b)
 	return first->cpu - second->cpu ?: first->tid - second->tid;
 }
 
+static size_t part_size(const struct pfm_parts *parts)
+{
+	return sizeof(struct pfm_part) + parts->event_count * sizeof(struct pfmon_count);
+}
+
+void pfm_parts_expect(struct pfm_parts *parts, size_t count)
+{
+	parts->block = calloc(count, part_size(parts));
+	parts->block_count = parts->block ? count : 0;
+}
+
 struct pfm_part *pfm_parts_add(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid)
 {
-	struct pfm_part *part = calloc(1, sizeof(*part) + parts->event_count * sizeof(*part->counts));
+	bool in_block = parts->count < parts->block_count;
+	struct pfm_part *part = in_block ? (void *)(parts->block + parts->count * part_size(parts)) :
+					   calloc(1, part_size(parts));
 	struct pfm_part **slot = part ? pfm_append(&parts->list, &parts->count, sizeof(void *)) : NULL;
 
 	if (slot) {
 		part->id = (struct pfmon_part){ cpu, pid, tid, .counts = part->counts };
 		*slot = part;
-		slot = tsearch(part, &parts->index, compare_parts);
-	} else {
+		if (!parts->listed_only)
+			slot = tsearch(part, &parts->index, compare_parts);
+	} else if (!in_block) {
 		free(part);
 	}
 	if (!slot) {
@@ -142,11 +154,15 @@ void pfm_parts_free(struct pfm_parts *parts)
 {
 	tdestroy(parts->index, keep);
 	for (size_t i = 0; i < parts->count; i++)
-		free(parts->list[i]);
+		if ((uintptr_t)parts->list[i] - (uintptr_t)parts->block >=
+		    parts->block_count * part_size(parts))
+			free(parts->list[i]);
+	free(parts->block);
 	free(parts->list);
 }
 
-int pfmon_read(struct pfmon *mon, struct pfmon_count *counts, size_t n)
+static __attribute__((noinline))
+int read_from_sources(struct pfmon *mon, struct pfmon_count *counts, size_t n)
 {
 	if (pfm_expect_attached(mon))
 		return -1;
@@ -159,14 +175,19 @@ int pfmon_read(struct pfmon *mon, struct pfmon_count *counts, size_t n)
 	return 0;
 }
 
+int pfmon_read(struct pfmon *mon, struct pfmon_count *counts, size_t n)
+{
+	if (mon && mon->plain && n <= mon->event_count)
+		return pfm_module_read(mon, counts, n);
+	return read_from_sources(mon, counts, n);
+}
+
 static __attribute__((noinline)) int read_raw_from_sources(struct pfmon *mon, uint64_t *values)
 {
 	int result = 0;
 
 	if (pfm_expect_attached(mon))
 		return -1;
-	if (mon->plain)
-		return pfm_module_read_plain(mon, values);
 	for (size_t i = mon->source_count; result >= 0 && i--;)
 		result |= mon->sources[i]->read_raw(mon, values);
 	return result;
@@ -176,6 +197,8 @@ int pfmon_read_raw(struct pfmon *mon, uint64_t *values)
 {
 	if (mon && pfm_reader_read(&mon->reader, values))
 		return 0;
+	if (mon && mon->plain)
+		return pfm_module_read_plain(mon, values);
 	return read_raw_from_sources(mon, values);
 }
 
@@ -195,13 +218,13 @@ int pfmon_each_part(struct pfmon *mon, int (*visit)(const struct pfmon_part *par
 	if (mon->options.target != PFMON_TARGET_CPUS && !pfm_has_flag(mon, PFMON_PER_THREAD))
 		return pfm_fail(EINVAL, "the monitor keeps no results for each thread; open it with PFMON_PER_THREAD");
 
+	parts.listed_only = !mon->perf;
 	pthread_mutex_lock(&mon->lock);
 	for (size_t i = mon->source_count; !result && i--;)
 		result = mon->sources[i]->read_parts(mon, &parts);
 	pthread_mutex_unlock(&mon->lock);
 
-	if (parts.count)
-		qsort(parts.list, parts.count, sizeof(void *), compare_listed);
+	pfm_sort(parts.list, parts.count, sizeof(void *), compare_listed);
 	for (size_t i = 0; !result && i < parts.count; i++) {
 		for_each_event(event, mon)
 			parts.list[i]->counts[event->index].source = event->info.source;

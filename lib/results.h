@@ -9,8 +9,8 @@
  * @unlike_ns is the part of the enabled time that was nothing like the rest (a
  * CPU was offline, say).  It is reported as uncounted, and not scaled for.
  */
-struct pfmon_count pfm_count_estimate(const struct pfm_result *result, uint64_t enabled_ns,
-				      uint64_t unlike_ns);
+void pfm_count_estimate(struct pfmon_count *count, const struct pfm_result *result,
+			uint64_t enabled_ns, uint64_t unlike_ns);
 
 /* Starts zeroed.  The parts' errors are taken to be independent. */
 struct pfm_sum {
@@ -29,13 +29,19 @@ struct pfm_part {
 	struct pfmon_count counts[];
 };
 
-/* Starts zeroed but for .event_count. */
+/* Starts zeroed but for .event_count and .listed_only. */
 struct pfm_parts {
 	size_t event_count;
+	bool listed_only;		/* nobody will look a part up */
 	size_t count;
 	struct pfm_part **list;
 	void *index;
+	char *block;			/* holds the first so many parts */
+	size_t block_count;
 };
+
+/* Before the first is added: makes that many cheaper. */
+void pfm_parts_expect(struct pfm_parts *parts, size_t count);
 
 /* A new part, even if an earlier thread had the same id. */
 struct pfm_part *pfm_parts_add(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid);

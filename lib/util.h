@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
 
@@ -63,5 +64,17 @@ int pfm_cpus_from_file(struct pfm_ids *cpus, const char *path, ...) PFM_PRINTF(2
 int pfm_cpus_online(struct pfm_ids *cpus);
 
 int pfm_threads_of(struct pfm_ids *threads, int pid);
+
+/* qsort() for what mostly comes in order. */
+static inline void pfm_sort(void *array, size_t count, size_t size,
+			    int (*compare)(const void *a, const void *b))
+{
+	for (size_t i = 1; i < count; i++) {
+		if (compare((char *)array + (i - 1) * size, (char *)array + i * size) > 0) {
+			qsort(array, count, size, compare);
+			return;
+		}
+	}
+}
 
 #endif

@@ -280,8 +280,6 @@ int pfm_contexts_open(struct pfmon *mon)
 		     module->count <= PFM_MAX_PMDS && !module->has_periods;
 	for (size_t i = 0; mon->plain && i < module->count; i++)
 		module->plain_regs[module->events[i]->index] = module->regs[i];
-	if (mon->plain)
-		module->plain_regs[module->count].reg_num = PFM_PMD_ACTIVE_TIME;
 	return 0;
 }
 

@@ -3,6 +3,8 @@
 #ifndef PFMON_MODULE_H
 #define PFMON_MODULE_H
 
+#include <string.h>
+
 #include <perfmon/reader.h>
 
 #include "../results.h"
@@ -16,7 +18,7 @@ int pfm_device_open(struct pfm_info *info);
  * Takes on the core events that the module can serve, and gives them their
  * sets.  It takes over @fd.  mon->module stays NULL if there are none.
  */
-int pfm_module_plan(struct pfmon *mon, int fd, const struct pfm_info *info);
+int pfm_module_plan(struct pfmon *mon, int fd, const struct pfm_info *info, enum pfm_care care);
 
 /* pfmon_read_raw() for a monitor whose .plain is set. */
 int pfm_module_read_plain(const struct pfmon *mon, uint64_t *values);
@@ -39,8 +41,8 @@ struct pfm_module {
 	bool notified;			/* a callback is running, and the counters are masked */
 	struct pfm_reader reader;
 
-	/* The registers of a plain monitor, in the order of its events, and then set 0's time. */
-	struct pfm_reg_id plain_regs[PFM_MAX_PMDS + 1];
+	/* The registers of a plain monitor, in the order of its events. */
+	struct pfm_reg_id plain_regs[PFM_MAX_PMDS];
 
 	/* With PFMON_YIELD: what the last stop read, if the monitor is plain. */
 	bool loaded, has_final;
@@ -54,6 +56,25 @@ struct pfm_module {
 	int set_count;
 	size_t *set_starts;		/* each set's first column, and then the end */
 };
+
+#define for_each_context(context, module) \
+	for (const struct pfm_context *context = (module)->contexts; \
+	     context < (module)->contexts + (module)->context_count; context++)
+
+/* A read looks at nothing else of its entries. */
+static inline void pfm_name_registers(struct pfm_value *entries, const struct pfm_reg_id *regs,
+				      size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		memcpy(&entries[i], &regs[i], sizeof(*regs));
+}
+
+/* The reading half of struct pfm_source. */
+int pfm_module_read(struct pfmon *mon, struct pfmon_count *counts, size_t n);
+int pfm_module_read_raw(struct pfmon *mon, uint64_t *values);
+int pfm_module_read_parts(struct pfmon *mon, struct pfm_parts *parts);
+int pfm_module_sample_totals(struct pfmon *mon, const struct pfm_event *event,
+			     struct pfmon_sample_totals *totals);
 
 extern const struct pfm_ring_format pfm_format_module;
 

@@ -127,7 +127,7 @@ static void make_columns(struct pfm_module *module, const struct pfm_pack_item *
 		module->events[i]->info.set = items[i].set;
 		module->events[i]->reg = register_for(&module->info, items[i].counter);
 	}
-	qsort(module->events, module->count, sizeof(struct pfm_event *), compare_columns);
+	pfm_sort(module->events, module->count, sizeof(struct pfm_event *), compare_columns);
 	for (size_t i = 0; i < module->count; i++) {
 		const struct pfm_event *event = module->events[i];
 
@@ -173,7 +173,7 @@ static bool all_sets_fit(const struct pfm_module *module)
 }
 
 /* The module has the last word, so a plan that it refuses is made again with less. */
-static int plan(struct pfmon *mon)
+static int plan(struct pfmon *mon, enum pfm_care care)
 {
 	struct pfm_module *module = mon->module;
 	unsigned int general = (unsigned int)__builtin_popcountll(module->info.avail_pmcs &
@@ -186,9 +186,9 @@ static int plan(struct pfmon *mon)
 		if (!module->count)
 			return 0;
 		packed = pack(mon, general);
-		if (!packed && all_sets_fit(module))
+		if (!packed && (care == PFM_HOPEFUL || all_sets_fit(module)))
 			return 0;
-		if (packed && errno != ENOSPC)
+		if (packed && (care == PFM_HOPEFUL || errno != ENOSPC))
 			return -1;
 		learnt = measure_events(mon, general);
 		if (learnt < 0)
@@ -221,7 +221,7 @@ static struct pfm_module *new_module(const struct pfmon *mon)
 	return module;
 }
 
-int pfm_module_plan(struct pfmon *mon, int fd, const struct pfm_info *info)
+int pfm_module_plan(struct pfmon *mon, int fd, const struct pfm_info *info, enum pfm_care care)
 {
 	int result;
 
@@ -232,7 +232,7 @@ int pfm_module_plan(struct pfmon *mon, int fd, const struct pfm_info *info)
 	}
 	mon->module->info = *info;
 	mon->module->contexts[mon->module->context_count++].fd = fd;
-	result = plan(mon);
+	result = plan(mon, care);
 	if (result || !mon->module->count)
 		pfm_contexts_close(mon);
 	else

@@ -95,7 +95,7 @@ struct pfmon_count pfm_count_of(const struct pfmon *mon, const struct pfm_counte
 		gaps |= PFMON_GAP_LOST_THREAD;
 	if (mon->perf->tallies[counter->event->index].throttled)
 		gaps |= PFMON_GAP_THROTTLED;
-	count = pfm_count_estimate(&result, enabled_ns, unlike_ns);
+	pfm_count_estimate(&count, &result, enabled_ns, unlike_ns);
 	count.gaps = gaps;
 	count.source = PFMON_SOURCE_PERF;
 	return count;
