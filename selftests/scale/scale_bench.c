@@ -162,8 +162,10 @@ static struct costs measure(const struct row *row, const struct side *side)
 
 	usleep(SETTLE_US);
 	if (!fork()) {
+		struct sched_param lowest = { .sched_priority = 1 };
+
 		/* Each thread then runs until it sleeps, so all sides switch equally often. */
-		if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+		if (sched_setscheduler(0, SCHED_FIFO, &lowest))
 			err(1, "sched_setscheduler");
 		if (job.target == PFMON_TARGET_PROCESS)
 			job.pid = fork_crowd(job.threads);
