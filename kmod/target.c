@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Pausing and resuming a target, and reaching it from a command. */
+#include <linux/delay.h>
+
 #include "overflow.h"
 #include "place.h"
 #include "resident.h"
 #include "switch.h"
 #include "thread.h"
 #include "view.h"
+
+#define CALL_PAUSE_US	5
 
 static void note_gap(struct pfm_target *target, unsigned int gap)
 {
@@ -166,6 +170,22 @@ static void try_visit(void *arg)
 	}
 }
 
+/*
+ * One call to a CPU at a time, and a pause between two. Calls outrank x86's timer,
+ * and long ones from many threads would otherwise keep that CPU from its tick.
+ */
+static void call_owner(int owner, struct visit *visit)
+{
+	static DEFINE_PER_CPU(spinlock_t, callers) = __SPIN_LOCK_UNLOCKED(callers);
+	spinlock_t *lock = per_cpu_ptr(&callers, owner);
+
+	spin_lock(lock);
+	smp_call_function_single(owner, try_visit, visit, true);
+	if (spin_is_contended(lock))
+		udelay(CALL_PAUSE_US);
+	spin_unlock(lock);
+}
+
 static noinline void visit_elsewhere(struct pfm_target *target, enum pfm_visit how,
 				     pfm_target_fn *fn, void *arg)
 {
@@ -175,7 +195,7 @@ static noinline void visit_elsewhere(struct pfm_target *target, enum pfm_visit h
 	do {
 		owner = READ_ONCE(target->owner);
 		if (owner >= 0) {
-			smp_call_function_single(owner, try_visit, &visit, true);
+			call_owner(owner, &visit);
 		} else {
 			local_irq_disable();
 			try_visit(&visit);
