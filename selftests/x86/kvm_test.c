@@ -67,9 +67,9 @@ static uint64_t count_loop(int fd, uint64_t event)
 TEST_F(kmod, a_guest_is_left_out)
 {
 	struct perf_event_attr attr = perf_attr(cpu.branches, USER | KERNEL);
-	int fd = counters(0, selector(cpu.branches, USER | KERNEL), 2), all;
+	int fd = counters(0, selector(cpu.branches, USER | KERNEL), 2), all, host;
+	uint64_t before, ours, hosts;
 	struct guest guest;
-	uint64_t before;
 
 	MUST(ctx_load(fd, 0, PFM_LOAD_START));
 	EXPECT_COUNT(count_loop(fd, cpu.loads), ROUNDS * LOOP_LOADS, CALL_OVERHEAD);
@@ -81,12 +81,15 @@ TEST_F(kmod, a_guest_is_left_out)
 
 	/* One selector was written before SVM came on, and one after. */
 	MUST(ctx_write_pmc(fd, 0, 0, selector(cpu.branches, KERNEL)));
+	host = MUST(open_event(attr, -1));
 	attr.exclude_guest = 0;
 	all = MUST(open_event(attr, -1));
 	before = read_pmd(fd, 0, 0) + read_pmd(fd, 0, 1);
 	guest_run(guest);
-	EXPECT_WITHIN(read_pmd(fd, 0, 0) + read_pmd(fd, 0, 1) - before, 100, GUEST_BRANCHES / 4);
-	EXPECT_GE(read_event(all), GUEST_BRANCHES);
+	ours = read_pmd(fd, 0, 0) + read_pmd(fd, 0, 1) - before;
+	hosts = read_event(host);
+	EXPECT_WITHIN(ours, 100, 2 * hosts);
+	EXPECT_GE(read_event(all) - hosts, GUEST_BRANCHES * 9 / 10);
 
 	close(guest.vcpu);
 	close(guest.vm);
