@@ -100,7 +100,7 @@ static void drop_duplicate(struct pfm_cpu *cpu, struct pfm_target *target, void 
 static int attach_pass(struct pfm_context *ctx, struct task_struct *member, bool *doubt)
 {
 	int room = get_nr_threads(member) * 2 + 16, count, i, attached = 0, dropped = 0, err = 0;
-	struct candidate *list = kvmalloc_array(room, sizeof(*list), GFP_KERNEL_ACCOUNT);
+	struct candidate *list = kvmalloc_array(room, sizeof(*list), PFM_GFP_LARGE);
 	struct candidate key, *found;
 	struct pfm_target *target;
 

@@ -20,6 +20,9 @@
 #include "policy/schedule.h"
 #include "target.h"
 
+/* For sizes that a user chooses, who must not be able to fill the kernel's log. */
+#define PFM_GFP_LARGE	(GFP_KERNEL_ACCOUNT | __GFP_NOWARN)
+
 /*
  * A PMC and its PMD. Running targets read these while a command writes them.
  * Any mixture of old and new is harmless, since the command then visits each.

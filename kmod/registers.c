@@ -169,7 +169,7 @@ static void only_resume(struct pfm_cpu *cpu, struct pfm_target *target, void *un
 
 int pfm_pmcs_write(struct pfm_context *ctx, const void *entries, u32 count)
 {
-	struct pmc_write *writes = kvmalloc_array(count, sizeof(*writes), GFP_KERNEL_ACCOUNT);
+	struct pmc_write *writes = kvmalloc_array(count, sizeof(*writes), PFM_GFP_LARGE);
 	struct pfm_demand demand = {};
 	struct pfm_target *target;
 	int err;

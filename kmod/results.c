@@ -187,7 +187,7 @@ int pfm_results_read(struct pfm_context *ctx, struct pfm_results *arg)
 		return -E2BIG;
 	size = arg->nr_regs * (sizeof(struct column) + (arg->nr_rows > 1 ? 2 : 1) * table.result_size);
 	table.columns = size <= sizeof(few) ? memset(few, 0, size) :
-			kvzalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+			kvzalloc(size, PFM_GFP_LARGE);
 	if (!table.columns)
 		return -ENOMEM;
 	table.end = table.columns + arg->nr_regs;

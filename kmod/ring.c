@@ -64,8 +64,7 @@ static struct pfm_ring *create(unsigned long pages)
 		return ERR_PTR(-EPERM);
 	}
 	ring->user = get_current_user();
-	ring->control = __vmalloc(pages * PAGE_SIZE,
-				  GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	ring->control = __vmalloc(pages * PAGE_SIZE, PFM_GFP_LARGE | __GFP_ZERO);
 	if (!ring->control) {
 		destroy(ring, pages);
 		return ERR_PTR(-ENOMEM);

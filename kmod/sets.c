@@ -150,7 +150,7 @@ int pfm_sets_create(struct pfm_context *ctx, const void *entries, u32 count)
 		return -EBUSY;
 
 	sets = kvmalloc_array(min(nr_sets + count, (u32)PFM_MAX_SETS), sizeof(*sets),
-			      GFP_KERNEL_ACCOUNT);
+			      PFM_GFP_LARGE);
 	if (!sets)
 		return -ENOMEM;
 	for (i = 0; i < nr_sets; i++)

@@ -20,7 +20,7 @@ int __pfm_slices_prepare(struct pfm_context *ctx)
 	if (ctx->flags & PFM_FL_INHERIT)
 		rest_size = (size_t)ctx->nr_sets * pmu_nr_regs() * sizeof(struct pfm_sums);
 
-	first->slices = kvzalloc(size + rest_size, GFP_KERNEL_ACCOUNT);
+	first->slices = kvzalloc(size + rest_size, PFM_GFP_LARGE);
 	if (!first->slices)
 		return -ENOMEM;
 	mux->slices_size = size;

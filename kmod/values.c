@@ -97,7 +97,7 @@ static noinline int read_after(struct pfm_context *ctx, struct pfm_vector *vecto
 	if (!access_ok(pfm_vector_entry(vector, 0), (size_t)vector->count * vector->entry_size))
 		return -EFAULT;
 	if (vector->count > ARRAY_SIZE(few))
-		readings.all = kvmalloc_array(vector->count, sizeof(*few), GFP_KERNEL_ACCOUNT);
+		readings.all = kvmalloc_array(vector->count, sizeof(*few), PFM_GFP_LARGE);
 	if (!readings.all)
 		return -ENOMEM;
 	err = look_up(ctx, vector, readings.all);

@@ -7,6 +7,8 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "context.h"
+
 static __always_inline int pfm_check_stride(u32 stride, size_t least)
 {
 	if (stride < least || stride % sizeof(u64))
@@ -39,7 +41,7 @@ static inline void *pfm_vector_copy(const struct pfm_vector *vector, size_t entr
 
 	if (err)
 		return ERR_PTR(err);
-	entries = kvmalloc_array(vector->count, entry_size, GFP_KERNEL_ACCOUNT);
+	entries = kvmalloc_array(vector->count, entry_size, PFM_GFP_LARGE);
 	if (!entries)
 		return ERR_PTR(-ENOMEM);
 	if (vector->entry_size == entry_size)
