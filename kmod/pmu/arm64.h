@@ -8,9 +8,8 @@
 #include <asm/pointer_auth.h>
 #include <asm/virt.h>
 
-/* The architecture's numbers of the two fixed counters. */
+/* The architecture's number for it. The instruction counter comes next. */
 #define ARM_CYCLE_COUNTER	31
-#define ARM_INSTRUCTION_COUNTER	32
 
 /* A general counter's implemented bits: its upper half is reserved before PMUv3p5. */
 extern u64 pfm_arm_counter_bits;
