@@ -36,7 +36,7 @@ static int attach_one(struct pfm_context *ctx, struct task_struct *task, bool fi
 	if (!link || !target) {
 		kfree(link);
 		if (!first)
-			kfree(target);
+			pfm_context_free_target(target);
 		pfm_hooks_put(&pfm_thread_hooks);
 		return -ENOMEM;
 	}

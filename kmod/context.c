@@ -21,6 +21,8 @@
 #define THREAD_FLAGS	(PFM_FL_NOTIFY_BLOCK | PFM_FL_INHERIT)
 
 #define MAX_KEPT_BYTES	SZ_128M
+#define BLOCK_BYTES	SZ_8K
+#define CELL_ALIGN	__alignof__(struct pfm_set_log)
 
 static void init_target(struct pfm_context *ctx, struct pfm_target *target, enum pfm_role role)
 {
@@ -33,10 +35,15 @@ static void init_target(struct pfm_context *ctx, struct pfm_target *target, enum
 	INIT_LIST_HEAD(&target->masked);
 }
 
+static size_t cell_size(const struct pfm_context *ctx)
+{
+	return ctx->mux.log_size + ALIGN(pfm_set_state_size(), CELL_ALIGN);
+}
+
+/* Of a later thread, but for the list of its blocks. */
 static size_t target_size(const struct pfm_context *ctx)
 {
-	return ALIGN(sizeof(struct pfm_target) + ctx->nr_sets * pfm_set_state_size(),
-		     __alignof__(struct pfm_slices)) + ctx->mux.slices_size;
+	return sizeof(struct pfm_target) + ctx->mux.logs_at + ctx->nr_sets * cell_size(ctx);
 }
 
 struct pfm_context *pfm_context_create(const struct pfm_create *arg)
@@ -110,15 +117,51 @@ void pfm_context_destroy(struct pfm_context *ctx)
 	pfm_context_put(ctx);
 }
 
+static void free_blocks(struct pfm_target *target)
+{
+	struct pfm_cells *cells = pfm_cells_of(target);
+	u32 i;
+
+	for (i = 1; i < cells->nr_blocks; i++)
+		kfree(cells->blocks[i]);
+}
+
+/* For one that no other CPU can be looking at, or NULL. */
+void pfm_context_free_target(struct pfm_target *target)
+{
+	if (target)
+		free_blocks(target);
+	kfree(target);
+}
+
 struct pfm_target *pfm_context_new_target(struct pfm_context *ctx, gfp_t gfp)
 {
-	struct pfm_target *target = kzalloc(target_size(ctx), gfp | __GFP_ACCOUNT | __GFP_NOWARN);
+	u32 size = cell_size(ctx), per_block = BLOCK_BYTES / size;
+	u32 nr_blocks = DIV_ROUND_UP(ctx->nr_sets, per_block);
+	struct pfm_target *target;
+	struct pfm_cells *cells;
+	size_t slices_at;
+	void *block;
 
+	gfp |= __GFP_ACCOUNT | __GFP_NOWARN;
+	slices_at = ALIGN(sizeof(*target) + struct_size(cells, blocks, nr_blocks), CELL_ALIGN);
+	target = kzalloc(slices_at + ctx->mux.logs_at + min(ctx->nr_sets, per_block) * size, gfp);
 	if (!target)
 		return NULL;
 	init_target(ctx, target, PFM_ROLE_OTHER);
-	if (ctx->mux.slices_size)
-		target->slices = (void *)target + target_size(ctx) - ctx->mux.slices_size;
+	if (ctx->mux.logs_at)
+		target->slices = (void *)target + slices_at;
+	cells = pfm_cells_of(target);
+	*cells = (struct pfm_cells){ size, per_block, ctx->mux.log_size, .nr_blocks = 1 };
+	cells->blocks[0] = (void *)target + slices_at + ctx->mux.logs_at;
+	while (cells->nr_blocks < nr_blocks) {
+		block = kzalloc(min(ctx->nr_sets - cells->nr_blocks * per_block, per_block) * size, gfp);
+		if (!block) {
+			pfm_context_free_target(target);
+			return NULL;
+		}
+		cells->blocks[cells->nr_blocks++] = block;
+	}
 	return target;
 }
 
@@ -167,13 +210,15 @@ static void add_state(struct pfm_set_state *sum, const struct pfm_set_state *sta
 
 static void fold_into_rest(struct pfm_context *ctx, struct pfm_target *target)
 {
+	const struct pfm_set_state *state;
 	struct pfm_set *set;
 	unsigned int i;
 
 	for (i = 0; i < ctx->nr_sets; i++) {
 		set = ctx->sets[i];
-		add_state(pfm_state_of(&ctx->rest, set), pfm_state_of(target, set),
-			  set->pmcs | set->pmds);
+		state = pfm_state_of(target, set);
+		if (state->runs || ctx->has_periods)
+			add_state(pfm_state_of(&ctx->rest, set), state, set->pmcs | set->pmds);
 	}
 	pfm_slices_fold_into_rest(target);
 	ctx->rest.time += target->time;
@@ -199,6 +244,7 @@ static bool retire(struct pfm_context *ctx, struct pfm_target *target)
 /* Unless its thread let go of it, that may be about to find that it has been let go. */
 static void free_later(struct pfm_target *target)
 {
+	free_blocks(target);
 	kfree_rcu(target, rcu);
 }
 
@@ -258,7 +304,7 @@ void pfm_context_depart(struct pfm_cpu *cpu, struct pfm_target *target)
 		pfm_target_leave(cpu, target);
 	spin_unlock(&ctx->lock);
 	if (gone && cpu)
-		kfree(target);
+		pfm_context_free_target(target);
 	else if (gone)
 		free_later(target);
 }

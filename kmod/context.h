@@ -45,6 +45,7 @@ struct pfm_set {
 	u64 stamp;			/* names these selectors, and never any others */
 	u32 pmcs;			/* those that have been written */
 	u32 pmds;
+	u32 plan;			/* @pmcs for general slots, and above them for fixed; or 0 */
 	u32 periods;			/* the PMDs that were written with a period */
 	u32 flags;
 	u64 timeout;
@@ -74,9 +75,8 @@ struct pfm_mux {
 	struct module *owner;		/* of the policy */
 	u64 loads;
 	bool has_sums;
-	u32 slices_size;		/* of each target's struct pfm_slices */
-	u32 logs_at;
-	u32 log_size;
+	u32 logs_at;			/* the size of a struct pfm_slices; 0 without slices */
+	u32 log_size;			/* likewise */
 	struct pfm_sums *rest_sums;	/* by set, then by PMD */
 };
 
@@ -147,12 +147,38 @@ static inline size_t pfm_set_state_size(void)
 	return sizeof(struct pfm_set_state) + pmu_nr_regs() * sizeof(struct pfm_counter);
 }
 
+/*
+ * A later thread has a cell for each set: its log, if there are slices, and then
+ * its state. A fork cannot wait for memory, and long runs of pages may not be free
+ * just then. So the cells come in blocks, of which the first is in the target.
+ */
+struct pfm_cells {
+	u16 size;
+	u16 per_block;
+	u16 state_at;
+	u16 nr_blocks;
+	void *blocks[];
+};
+
+static __always_inline struct pfm_cells *pfm_cells_of(const struct pfm_target *target)
+{
+	return (void *)(target + 1);
+}
+
+static __always_inline void *pfm_cell_of(const struct pfm_target *target, const struct pfm_set *set)
+{
+	const struct pfm_cells *cells = pfm_cells_of(target);
+
+	return cells->blocks[set->index / cells->per_block] +
+	       set->index % cells->per_block * cells->size;
+}
+
 static __always_inline struct pfm_set_state *pfm_state_of(const struct pfm_target *target,
 							  const struct pfm_set *set)
 {
-	if (target->role != PFM_ROLE_OTHER)
+	if (likely(target->role != PFM_ROLE_OTHER))
 		return set->own[target->role];
-	return (void *)(target + 1) + set->index * pfm_set_state_size();
+	return pfm_cell_of(target, set) + pfm_cells_of(target)->state_at;
 }
 
 static inline u32 pfm_context_status(struct pfm_context *ctx)
@@ -166,6 +192,7 @@ void pfm_context_destroy(struct pfm_context *ctx);
 void pfm_context_put(struct pfm_context *ctx);
 
 struct pfm_target *pfm_context_new_target(struct pfm_context *ctx, gfp_t gfp);
+void pfm_context_free_target(struct pfm_target *target);
 void pfm_context_adopt(struct pfm_context *ctx, struct pfm_target *target,
 		       const struct pfm_target *parent);
 void pfm_context_depart(struct pfm_cpu *cpu, struct pfm_target *target);

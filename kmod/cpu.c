@@ -2,7 +2,7 @@
 /* What happens to all of a CPU's targets at once: a new grant, the timer, a refresh. */
 #include "mux.h"
 #include "overflow.h"
-#include "switch.h"
+#include "place.h"
 
 /* The timer runs on the kernel's clock, not ours. Do not fire again for this little. */
 #define TIMER_SLACK_NS	1000
@@ -124,7 +124,7 @@ static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 		if (pfm_pause_plainly(cpu, target) || !pfm_target_pause_rarely(cpu, target, NULL))
 			pfm_mux_switch(cpu, target);
 		if (!target->idle)
-			pfm_target_place(cpu, target);
+			pfm_place(cpu, target);
 	}
 	cpu->in_timer = false;
 	pfm_cpu_exit(cpu);
@@ -134,7 +134,8 @@ static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 	if (likely(soon - was_due < TIMER_PUNCTUAL_NS && cpu->timer_due - soon < NSEC_PER_SEC))
 		hrtimer_add_expires_ns(timer, cpu->timer_due - was_due);
 	else
-		hrtimer_set_expires(timer, ktime_add_ns(ktime_get(), ns_until(cpu->timer_due)));
+		hrtimer_set_expires(timer, ktime_add_ns(ktime_get_boottime(),
+							ns_until(cpu->timer_due)));
 	return HRTIMER_RESTART;
 }
 
@@ -149,7 +150,8 @@ void pfm_cpus_init(void)
 		cpu->gap = PFM_GAP_BUSY;
 		cpu->timer_due = U64_MAX;
 		cpu->refresh = IRQ_WORK_INIT_HARD(refresh);
-		hrtimer_setup(&cpu->timer, timer_fires, CLOCK_MONOTONIC,
+		/* Each clock has a tree of timers, and in this one's ours is mostly alone. */
+		hrtimer_setup(&cpu->timer, timer_fires, CLOCK_BOOTTIME,
 			      HRTIMER_MODE_REL_PINNED_HARD);
 	}
 }

@@ -48,7 +48,7 @@ static void inherit(struct pfm_target *parent, struct task_struct *child)
 	if (adopted)
 		return;
 	kfree(link);
-	kfree(target);
+	pfm_context_free_target(target);
 }
 
 static void on_fork(void *unused, PFM_FORK_PROBE_ARGS)

@@ -5,7 +5,6 @@
 #include "load.h"
 #include "mux.h"
 #include "registry.h"
-#include "slices.h"
 
 int pfm_mux_choose(struct pfm_context *ctx, const struct pfm_policy_choice *choice)
 {
@@ -36,26 +35,6 @@ int pfm_mux_choose(struct pfm_context *ctx, const struct pfm_policy_choice *choi
 	return 0;
 }
 
-/* Begin a slice of @set, which time ends after @length unless that is 0. */
-static __always_inline void enter(struct pfm_target *target, struct pfm_set *set, u64 length)
-{
-	struct pfm_set_state *state = pfm_state_of(target, set);
-	unsigned int pmd;
-
-	target->set = set;
-	target->state = state;
-	target->slice_end = length ? target->time + length : 0;
-	state->runs++;
-	if (set->flags & PFM_SETFL_OVFL_SWITCH)
-		pfm_for_each_bit(pmd, set->pmds)
-			state->counters[pmd].overflows = 0;
-}
-
-static __always_inline void enter_by_flags(struct pfm_target *target, struct pfm_set *set)
-{
-	enter(target, set, set->flags & PFM_SETFL_TIME_SWITCH ? set->timeout : 0);
-}
-
 static void begin_schedule(struct pfm_target *target, struct pfm_set *set, u64 ordinal, u64 age)
 {
 	struct pfm_context *ctx = target->ctx;
@@ -64,12 +43,12 @@ static void begin_schedule(struct pfm_target *target, struct pfm_set *set, u64 o
 
 	/* One set that is not traced has no use for slices. */
 	if (!slices) {
-		enter(target, set, 0);
+		pfm_mux_enter(target, set, 0);
 		return;
 	}
 	turn = pfm_schedule_begin(&slices->schedule, &ctx->mux.plan, ctx->nr_sets, set->index,
 				  ordinal, age, slices->policy_state);
-	enter(target, ctx->sets[turn.set], turn.length);
+	pfm_mux_enter(target, ctx->sets[turn.set], turn.length);
 }
 
 void pfm_mux_load(struct pfm_target *target, struct pfm_set *set)
@@ -78,7 +57,7 @@ void pfm_mux_load(struct pfm_target *target, struct pfm_set *set)
 	struct pfm_mux *mux = &ctx->mux;
 
 	if (likely(!mux->plan.policy)) {
-		enter_by_flags(target, set);
+		pfm_mux_enter_by_flags(target, set);
 		return;
 	}
 	if (target->slices)
@@ -117,7 +96,8 @@ void pfm_mux_inherit(struct pfm_target *target, const struct pfm_target *parent)
 	if (ctx->mux.plan.policy)
 		begin_schedule(target, turn, target->birth, inherited_age(ctx, parent));
 	else
-		enter_by_flags(target, set->flags & turn->flags & PFM_SETFL_TIME_SWITCH ? turn : set);
+		pfm_mux_enter_by_flags(target,
+				       set->flags & turn->flags & PFM_SETFL_TIME_SWITCH ? turn : set);
 }
 
 /* A start names another set than the active one. */
@@ -127,12 +107,12 @@ void pfm_mux_jump(struct pfm_cpu *cpu, struct pfm_target *target, struct pfm_set
 
 	pfm_slices_cut(cpu, target);
 	if (plan->policy)
-		enter(target, set, plan->slice_ns);
+		pfm_mux_enter(target, set, plan->slice_ns);
 	else
-		enter_by_flags(target, set);
+		pfm_mux_enter_by_flags(target, set);
 }
 
-static noinline void switch_by_policy(struct pfm_cpu *cpu, struct pfm_target *target)
+void pfm_mux_switch_by_policy(struct pfm_cpu *cpu, struct pfm_target *target)
 {
 	struct pfm_context *ctx = target->ctx;
 	u64 counts[PFM_MAX_PMDS] __uninitialized;
@@ -143,19 +123,5 @@ static noinline void switch_by_policy(struct pfm_cpu *cpu, struct pfm_target *ta
 	if (unlikely(!target->slices || !pfm_slice_end(cpu, target, &ended, counts)))
 		return;
 	turn = pfm_schedule_next(&target->slices->schedule, &ctx->mux.plan, ctx->nr_sets, &ended);
-	enter(target, ctx->sets[turn.set], turn.length);
-}
-
-/* The slice is over, by time or by overflow. */
-void pfm_mux_switch(struct pfm_cpu *cpu, struct pfm_target *target)
-{
-	struct pfm_context *ctx = target->ctx;
-	unsigned int next = target->set->index + 1;
-
-	if (ctx->mux.plan.policy) {
-		switch_by_policy(cpu, target);
-		return;
-	}
-	pfm_slices_cut(cpu, target);
-	enter_by_flags(target, ctx->sets[next < ctx->nr_sets ? next : 0]);
+	pfm_mux_enter(target, ctx->sets[turn.set], turn.length);
 }

@@ -4,7 +4,7 @@
  * fixed ones, so this goes by where each slot is now.
  */
 #include "place.h"
-#include "switch.h"
+#include "thread.h"
 
 /* A bipartite matching of PMDs to places, which are slots or counters. */
 struct matching {
@@ -99,44 +99,31 @@ static void wish_for(const struct pfm_set *set, u32 pmcs, u32 slots)
 	}
 }
 
-static __always_inline struct pfm_slot **assign(struct pfm_slot **link, struct pfm_slot *slot,
-						unsigned int pmd)
+/* Call after changing a set's selectors, and before it gets its new stamp. */
+void pfm_place_plan(struct pfm_set *set)
 {
-	slot->pmd = pmd;
-	slot->offset = offsetof(struct pfm_set_state, counters) + pmd * sizeof(struct pfm_counter);
-	*link = slot;
-	return &slot->next;
-}
-
-/* The usual case: no PMD is tied to certain counters, and each slot is where it was made. */
-static __always_inline bool choose_in_order(struct pfm_cpu *cpu, const struct pfm_set *set, u32 pmcs)
-{
-	u32 vacant = cpu->granted & ~cpu->taken, left = vacant;
-	struct pfm_slot **link = &cpu->stamp_chain;
 	const struct pfm_selector *selector;
-	unsigned long pmd, slot;
-	int fixed, counter;
+	unsigned int pmd, wanted = 0;
+	u32 plan = 0;
 
-	pfm_for_each_bit(pmd, pmcs) {
+	pfm_for_each_bit(pmd, set->pmcs) {
 		selector = &set->regs[pmd].selector;
-		fixed = READ_ONCE(selector->fixed);
-		if (unlikely(!left || selector->counters))
-			return false;
-		slot = fixed >= 0 && left & BIT(PFM_MAX_GENERAL + fixed) ? PFM_MAX_GENERAL + fixed :
-									   __ffs(left);
-		counter = pmu_counter(cpu->slots[slot].event);
-		if (unlikely(!pfm_slot_placed(cpu->slots[slot].event) ||
-			     (counter < 0 && counter != -1 - fixed)))
-			return false;
-		left &= ~BIT(slot);
-		link = assign(link, &cpu->slots[slot], pmd);
+		if (selector->counters) {
+			plan = 0;
+			break;
+		}
+		if (selector->fixed >= 0 && set->demand.fixed & ~wanted & BIT(selector->fixed)) {
+			wanted |= BIT(selector->fixed);
+			plan |= BIT(PFM_MAX_PMCS + pmd);
+		} else {
+			plan |= BIT(pmd);
+		}
 	}
-	*link = NULL;
-	cpu->stamp_slots = vacant & ~left;
-	return true;
+	/* Pairs with pfm_place(): it must not program a selector that is still zero. */
+	smp_store_release(&set->plan, plan);
 }
 
-static noinline bool choose_by_matching(struct pfm_cpu *cpu, const struct pfm_set *set, u32 pmcs)
+static bool choose_by_matching(struct pfm_cpu *cpu, const struct pfm_set *set, u32 pmcs)
 {
 	u32 on_fixed[PFM_MAX_FIXED] = {}, general = 0, placed = 0, options;
 	struct pfm_slot **link = &cpu->stamp_chain;
@@ -176,34 +163,43 @@ static noinline bool choose_by_matching(struct pfm_cpu *cpu, const struct pfm_se
 	}
 
 	pfm_for_each_bit(slot, m.used)
-		link = assign(link, &cpu->slots[slot], m.holder[slot]);
+		link = pfm_assign(link, &cpu->slots[slot], m.holder[slot]);
 	*link = NULL;
 	cpu->stamp_slots = m.used;
 	return true;
 }
 
-/*
- * Choose free slots for a set, write the selectors that differ, take snapshots,
- * and leave the choice under the CPU's stamp. A failure spoils that stamp.
- */
-bool pfm_place(struct pfm_cpu *cpu, const struct pfm_set *set)
+static bool place_by_matching(struct pfm_cpu *cpu, const struct pfm_set *set)
 {
-	/* Pairs with pfm_set_restamp(): a stamp never names older selectors. */
-	u64 stamp = smp_load_acquire(&set->stamp), bits;
-	/* Pairs with apply_pmcs(). */
-	u32 pmcs = smp_load_acquire(&set->pmcs);
 	struct pfm_slot *slot;
 
-	if (unlikely(!choose_in_order(cpu, set, pmcs)) && !choose_by_matching(cpu, set, pmcs))
+	/* Pairs with apply_pmcs(). */
+	if (!choose_by_matching(cpu, set, smp_load_acquire(&set->pmcs)))
 		return false;
 	cpu->soiled |= cpu->stamp_slots;
-	for (slot = cpu->stamp_chain; slot; slot = slot->next) {
-		bits = set->regs[slot->pmd].selector.bits;
-		if (!pmu_selected(slot->event, bits) && unlikely(!pmu_select(slot->event, bits)))
+	for (slot = cpu->stamp_chain; slot; slot = slot->next)
+		if (!pfm_program(slot, set->regs[slot->pmd].selector.bits))
 			return false;
-		if (!pfm_snapshot(slot))
-			return false;
-	}
-	cpu->stamp = stamp;
 	return true;
+}
+
+void pfm_place_rarely(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	if (likely(place_by_matching(cpu, target->set))) {
+		pfm_take_slots(cpu, target, pmu_clock());
+		return;
+	}
+	cpu->stamp = 0;
+	target->activity = PFM_STARVED;
+	target->since = pmu_clock();
+	if (target->link && !target->held_back && !pfm_lease_refused())
+		target->held_back = pfm_thread_hold(target->link);
+	/* The return from an NMI runs no task work, and placing may work outside one. */
+	if (in_nmi())
+		irq_work_queue(&cpu->refresh);
+}
+
+void pfm_target_place(struct pfm_cpu *cpu, struct pfm_target *target)
+{
+	pfm_place(cpu, target);
 }

@@ -151,13 +151,14 @@ static void apply_pmcs(const struct pmc_write *writes, u32 count)
 		written |= BIT(writes[i].number);
 		if (!ends_set(writes, count, i))
 			continue;
-		/* Pairs with pfm_place(): it must not program a selector that is still zero. */
+		/* Pairs with place_by_matching(): it must not program a selector that is still zero. */
 		smp_store_release(&set->pmcs, set->pmcs | written);
 		levels = 0;
 		pfm_for_each_bit(pmc, set->pmcs)
 			levels |= set->regs[pmc].selector.levels;
 		WRITE_ONCE(set->levels, levels);
 		set->demand = writes[i].demand;
+		pfm_place_plan(set);
 		pfm_set_restamp(set);
 		written = 0;
 	}

@@ -8,22 +8,22 @@ int __pfm_slices_prepare(struct pfm_context *ctx)
 {
 	struct pfm_target *first = &ctx->first;
 	struct pfm_mux *mux = &ctx->mux;
-	size_t size, rest_size = 0;
+	size_t log_size = sizeof(struct pfm_set_log) + pmu_nr_regs() * sizeof(struct pfm_event_log);
+	size_t logs_at = sizeof(struct pfm_slices), size, rest_size = 0;
 	struct pfm_set *set;
 	unsigned int i, pmd;
 
-	mux->logs_at = sizeof(struct pfm_slices);
 	if (mux->plan.policy)
-		mux->logs_at += pfm_plan_state_size(&mux->plan, ctx->nr_sets);
-	mux->log_size = sizeof(struct pfm_set_log) + pmu_nr_regs() * sizeof(struct pfm_event_log);
-	size = mux->logs_at + (size_t)ctx->nr_sets * mux->log_size;
+		logs_at += pfm_plan_state_size(&mux->plan, ctx->nr_sets);
+	size = logs_at + ctx->nr_sets * log_size;
 	if (ctx->flags & PFM_FL_INHERIT)
 		rest_size = (size_t)ctx->nr_sets * pmu_nr_regs() * sizeof(struct pfm_sums);
 
 	first->slices = kvzalloc(size + rest_size, PFM_GFP_LARGE);
 	if (!first->slices)
 		return -ENOMEM;
-	mux->slices_size = size;
+	mux->logs_at = logs_at;
+	mux->log_size = log_size;
 	mux->rest_sums = (void *)first->slices + size;
 	/* Sums that left out earlier loads would give an interval that means nothing. */
 	mux->has_sums = mux->plan.policy && ctx->nr_sets > 1 && !first->time && !ctx->rest.time;
@@ -44,7 +44,8 @@ void pfm_slices_discard(struct pfm_context *ctx)
 		return;
 	kvfree(ctx->first.slices);
 	ctx->first.slices = NULL;
-	ctx->mux.slices_size = 0;
+	ctx->mux.logs_at = 0;
+	ctx->mux.log_size = 0;
 	ctx->mux.has_sums = false;
 	ctx->mux.loads = 0;
 }

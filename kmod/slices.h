@@ -20,7 +20,7 @@ struct pfm_set_log {
 	struct pfm_event_log events[];	/* by PMD */
 };
 
-/* After the policy's state, at pfm_mux.logs_at, comes a struct pfm_set_log for each set. */
+/* The first target's logs follow, at pfm_mux.logs_at. The others' are in their cells. */
 struct pfm_slices {
 	struct pfm_schedule schedule;
 	u64 start;		/* of the slice under way, in the target's time */
@@ -32,6 +32,8 @@ static __always_inline struct pfm_set_log *pfm_log_of(const struct pfm_target *t
 {
 	const struct pfm_mux *mux = &target->ctx->mux;
 
+	if (target->role == PFM_ROLE_OTHER)
+		return pfm_cell_of(target, set);
 	return (void *)target->slices + mux->logs_at + (size_t)set->index * mux->log_size;
 }
 
@@ -82,7 +84,7 @@ static __always_inline void pfm_slices_cut(struct pfm_cpu *cpu, struct pfm_targe
 
 int __pfm_slices_prepare(struct pfm_context *ctx);
 
-/* Before a load. Afterwards each new target needs pfm_mux.slices_size bytes. */
+/* Before a load. It settles how much memory each new target needs. */
 static __always_inline int pfm_slices_prepare(struct pfm_context *ctx)
 {
 	if (ctx->flags & PFM_FL_TRACE_SLICES || (ctx->mux.plan.policy && ctx->nr_sets > 1))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Putting a target on the counters and taking it off. The common cases are
- * inline, for the context switch; target.c has the others.
+ * inline, for the context switch; target.c and place.c have the others.
  */
 #ifndef PFM_SWITCH_H
 #define PFM_SWITCH_H

@@ -3,7 +3,6 @@
 #include <linux/delay.h>
 
 #include "overflow.h"
-#include "place.h"
 #include "resident.h"
 #include "switch.h"
 #include "thread.h"
@@ -93,23 +92,6 @@ void pfm_target_equip(struct pfm_cpu *cpu, struct pfm_target *target)
 			pfm_overflow_arm(cpu, target, slot);
 	if (target->view)
 		pfm_view_open(cpu, target);
-}
-
-/* Resume a target whose set the slots do not hold. */
-void pfm_target_place(struct pfm_cpu *cpu, struct pfm_target *target)
-{
-	if (likely(pfm_place(cpu, target->set))) {
-		pfm_take_slots(cpu, target, pmu_clock());
-		return;
-	}
-	cpu->stamp = 0;
-	target->activity = PFM_STARVED;
-	target->since = pmu_clock();
-	if (target->link && !target->held_back && !pfm_lease_refused())
-		target->held_back = pfm_thread_hold(target->link);
-	/* The return from an NMI runs no task work, and placing may work outside one. */
-	if (in_nmi())
-		irq_work_queue(&cpu->refresh);
 }
 
 /* Put a paused target on the counters, unless it has a reason not to count. */

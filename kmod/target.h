@@ -53,7 +53,7 @@ struct pfm_set_state {
 	struct pfm_counter counters[];
 };
 
-/* One of role PFM_ROLE_OTHER is followed by a struct pfm_set_state for each set, then @slices. */
+/* One of role PFM_ROLE_OTHER is followed by a struct pfm_cells. */
 struct pfm_target {
 	int owner;
 	u8 idle;
