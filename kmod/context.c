@@ -22,7 +22,6 @@
 
 #define MAX_KEPT_BYTES	SZ_128M
 #define BLOCK_BYTES	SZ_8K
-#define CELL_ALIGN	__alignof__(struct pfm_set_log)
 
 static void init_target(struct pfm_context *ctx, struct pfm_target *target, enum pfm_role role)
 {
@@ -37,7 +36,7 @@ static void init_target(struct pfm_context *ctx, struct pfm_target *target, enum
 
 static size_t cell_size(const struct pfm_context *ctx)
 {
-	return ctx->mux.log_size + ALIGN(pfm_set_state_size(), CELL_ALIGN);
+	return ctx->mux.log_size + pfm_set_state_size();
 }
 
 /* Of a later thread, but for the list of its blocks. */
@@ -136,7 +135,10 @@ void pfm_context_free_target(struct pfm_target *target)
 
 struct pfm_target *pfm_context_new_target(struct pfm_context *ctx, gfp_t gfp)
 {
-	u32 size = cell_size(ctx), per_block = BLOCK_BYTES / size;
+	/* The first block shares an allocation with the target and its slices. */
+	size_t head = sizeof(struct pfm_target) + sizeof(struct pfm_cells) + sizeof(void *) +
+		      ctx->mux.logs_at;
+	u32 size = cell_size(ctx), per_block = (BLOCK_BYTES - min_t(size_t, head, SZ_1K)) / size;
 	u32 nr_blocks = DIV_ROUND_UP(ctx->nr_sets, per_block);
 	struct pfm_target *target;
 	struct pfm_cells *cells;
@@ -144,7 +146,8 @@ struct pfm_target *pfm_context_new_target(struct pfm_context *ctx, gfp_t gfp)
 	void *block;
 
 	gfp |= __GFP_ACCOUNT | __GFP_NOWARN;
-	slices_at = ALIGN(sizeof(*target) + struct_size(cells, blocks, nr_blocks), CELL_ALIGN);
+	slices_at = ALIGN(sizeof(*target) + struct_size(cells, blocks, nr_blocks),
+			  __alignof__(struct pfm_slices));
 	target = kzalloc(slices_at + ctx->mux.logs_at + min(ctx->nr_sets, per_block) * size, gfp);
 	if (!target)
 		return NULL;

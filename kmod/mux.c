@@ -35,7 +35,7 @@ int pfm_mux_choose(struct pfm_context *ctx, const struct pfm_policy_choice *choi
 	return 0;
 }
 
-static void begin_schedule(struct pfm_target *target, struct pfm_set *set, u64 ordinal, u64 age)
+static void begin_schedule(struct pfm_target *target, const struct pfm_birth *birth)
 {
 	struct pfm_context *ctx = target->ctx;
 	struct pfm_slices *slices = target->slices;
@@ -43,11 +43,11 @@ static void begin_schedule(struct pfm_target *target, struct pfm_set *set, u64 o
 
 	/* One set that is not traced has no use for slices. */
 	if (!slices) {
-		pfm_mux_enter(target, set, 0);
+		pfm_mux_enter(target, ctx->sets[birth->set], 0);
 		return;
 	}
-	turn = pfm_schedule_begin(&slices->schedule, &ctx->mux.plan, ctx->nr_sets, set->index,
-				  ordinal, age, slices->policy_state);
+	turn = pfm_schedule_begin(&slices->schedule, &ctx->mux.plan, ctx->nr_sets, birth,
+				  slices->policy_state);
 	pfm_mux_enter(target, ctx->sets[turn.set], turn.length);
 }
 
@@ -64,7 +64,11 @@ void pfm_mux_load(struct pfm_target *target, struct pfm_set *set)
 		memset(target->slices->policy_state, 0,
 		       pfm_plan_state_size(&mux->plan, ctx->nr_sets));
 	/* Later loads may be as short as threads, and are numbered apart from them. */
-	begin_schedule(target, set, mux->loads ? BIT_ULL(63) + mux->loads : 0, target->time);
+	begin_schedule(target, &(struct pfm_birth){
+		.ordinal = mux->loads ? BIT_ULL(63) + mux->loads : 0,
+		.set = set->index,
+		.age = target->time,
+	});
 	mux->loads++;
 }
 
@@ -73,13 +77,19 @@ void pfm_mux_load(struct pfm_target *target, struct pfm_set *set)
  * of short threads would never become cheap. But one that is to have a row of
  * its own needs slices to suit itself.
  */
-static u64 inherited_age(const struct pfm_context *ctx, const struct pfm_target *parent)
+static void inherit_schedule(struct pfm_target *target, const struct pfm_target *parent)
 {
-	u64 age = ctx->rest.time + READ_ONCE(parent->time);
+	const struct pfm_context *ctx = target->ctx;
+	struct pfm_birth birth = {
+		.ordinal = target->birth,
+		.age = ctx->rest.time + READ_ONCE(parent->time),
+	};
 
-	if (ctx->flags & PFM_FL_PER_THREAD && age / ctx->nr_sets > ctx->mux.plan.slice_ns)
-		return ctx->nr_sets * ctx->mux.plan.slice_ns;
-	return age;
+	if (!(ctx->flags & PFM_FL_PER_THREAD))
+		birth.siblings = target->birth;
+	else if (birth.age / ctx->nr_sets > ctx->mux.plan.slice_ns)
+		birth.age = ctx->nr_sets * ctx->mux.plan.slice_ns;
+	begin_schedule(target, &birth);
 }
 
 /*
@@ -94,7 +104,7 @@ void pfm_mux_inherit(struct pfm_target *target, const struct pfm_target *parent)
 	struct pfm_set *set = READ_ONCE(parent->set);
 
 	if (ctx->mux.plan.policy)
-		begin_schedule(target, turn, target->birth, inherited_age(ctx, parent));
+		inherit_schedule(target, parent);
 	else
 		pfm_mux_enter_by_flags(target,
 				       set->flags & turn->flags & PFM_SETFL_TIME_SWITCH ? turn : set);
@@ -116,7 +126,7 @@ void pfm_mux_switch_by_policy(struct pfm_cpu *cpu, struct pfm_target *target)
 {
 	struct pfm_context *ctx = target->ctx;
 	u64 counts[PFM_MAX_PMDS] __uninitialized;
-	struct pfm_slice ended;
+	struct pfm_slice ended __uninitialized;
 	struct pfm_turn turn;
 
 	/* An overflow can end a slice before the clock has moved. That one goes on. */

@@ -16,11 +16,15 @@
 #include <linux/device.h>
 #include <linux/minmax.h>
 #include <linux/module.h>
+
+/* For a function that most slices do not call, so that they do not pay for its stack. */
+#define PFM_SELDOM noinline
 #else
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#define PFM_SELDOM
 #define u32 uint32_t
 #define u64 uint64_t
 #define s64 int64_t
@@ -40,6 +44,7 @@
  * @params: the user's parameters, or else the policy's
  * @slices: how many have ended
  * @age: nanoseconds monitored, also by the threads that came before this one
+ * @siblings: how many threads did, if their results are pooled with this one's
  * @state: pfm_policy.state_size bytes, zero at first, for the policy to write
  * @set_states: likewise, an array of @nr_sets times pfm_policy.set_state_size
  * @random: for pfm_random()
@@ -50,6 +55,7 @@ struct pfm_schedule {
 	const u64 *params;
 	u64 slices;
 	u64 age;
+	u64 siblings;
 	void *state;
 	void *set_states;
 	u64 random;

@@ -50,6 +50,34 @@ void pfm_slices_discard(struct pfm_context *ctx)
 	ctx->mux.loads = 0;
 }
 
+/* Returns how many @counts there are. Inline, this loop would not get the registers it needs. */
+noinline u32 pfm_log_counts(struct pfm_set_log *log, const struct pfm_gap *gap,
+			    const struct pfm_set_state *state, u32 pmds, u64 *counts)
+{
+	struct pfm_event_log *event;
+	unsigned long pmd;
+	u64 *next = counts;
+	u64 count;
+
+	pfm_for_each_bit(pmd, pmds) {
+		event = &log->events[pmd];
+		OPTIMIZER_HIDE_VAR(event);
+		count = state->counters[pmd].count - event->seen;
+		event->seen += count;
+		*next++ = count;
+		pfm_event_history_count(&event->history, gap, count);
+	}
+	return next - counts;
+}
+
+void pfm_log_marks(struct pfm_set_log *log, const struct pfm_gap *gap, u32 pmds)
+{
+	unsigned long pmd;
+
+	pfm_for_each_bit(pmd, pmds)
+		pfm_event_history_mark(&log->events[pmd].history, gap);
+}
+
 void pfm_slice_record(struct pfm_cpu *cpu, struct pfm_target *target,
 		      const struct pfm_slice *slice)
 {

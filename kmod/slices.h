@@ -37,6 +37,9 @@ static __always_inline struct pfm_set_log *pfm_log_of(const struct pfm_target *t
 	return (void *)target->slices + mux->logs_at + (size_t)set->index * mux->log_size;
 }
 
+u32 pfm_log_counts(struct pfm_set_log *log, const struct pfm_gap *gap,
+		   const struct pfm_set_state *state, u32 pmds, u64 *counts);
+void pfm_log_marks(struct pfm_set_log *log, const struct pfm_gap *gap, u32 pmds);
 void pfm_slice_record(struct pfm_cpu *cpu, struct pfm_target *target,
 		      const struct pfm_slice *slice);
 
@@ -47,27 +50,20 @@ void pfm_slice_record(struct pfm_cpu *cpu, struct pfm_target *target,
 static __always_inline bool pfm_slice_end(struct pfm_cpu *cpu, struct pfm_target *target,
 					  struct pfm_slice *slice, u64 counts[PFM_MAX_PMDS])
 {
-	const struct pfm_counter *counters = target->state->counters;
 	const struct pfm_set *set = target->set;
 	struct pfm_set_log *log = pfm_log_of(target, set);
-	u64 start = target->slices->start, length = target->time - start, *next = counts;
-	struct pfm_event_log *event;
-	struct pfm_gap gap;
-	unsigned long pmd;
-	u64 count;
+	u64 start = target->slices->start, length = target->time - start;
+	u32 pmds = READ_ONCE(set->pmcs) | READ_ONCE(set->pmds);
+	struct pfm_gap gap __uninitialized;
 
 	if (unlikely(!length))
 		return false;
 	target->slices->start = target->time;
+	*slice = (struct pfm_slice){ set->index, 0, start, length, counts };
 	gap = pfm_set_history_add(&log->history, start, length);
-	pfm_for_each_bit(pmd, READ_ONCE(set->pmcs) | READ_ONCE(set->pmds)) {
-		event = &log->events[pmd];
-		count = counters[pmd].count - event->seen;
-		event->seen += count;
-		pfm_event_history_add(&event->history, &gap, count);
-		*next++ = count;
-	}
-	*slice = (struct pfm_slice){ set->index, next - counts, start, length, counts };
+	slice->nr_counts = pfm_log_counts(log, &gap, target->state, pmds, counts);
+	if (unlikely(gap.first || gap.batch_times))
+		pfm_log_marks(log, &gap, pmds);
 	if (unlikely(target->ctx->flags & PFM_FL_TRACE_SLICES))
 		pfm_slice_record(cpu, target, slice);
 	return true;

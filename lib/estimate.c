@@ -19,6 +19,11 @@ static double positive(double value)
 	return value > 0 ? value : 0;
 }
 
+static double lesser(double a, double b)
+{
+	return a < b ? a : b;
+}
+
 static uint64_t whole(double value)
 {
 	return value < 0x1p64 ? (uint64_t)(positive(value) + 0.5) : UINT64_MAX;
@@ -34,7 +39,7 @@ static double student(double freedom)
  * A step that lasts fell somewhere in its gap, uniformly. One that the next
  * step undoes, a negative echo, was a burst, and stands for a round's worth of
  * others that may or may not have happened. A few of either say little about
- * how many there are, so half a step and one burst more are allowed for.
+ * how many there are, so half a step and half a burst more are allowed for.
  */
 static double gap_variance(const struct pfm_sums *sums, double coverage)
 {
@@ -42,7 +47,17 @@ static double gap_variance(const struct pfm_sums *sums, double coverage)
 	double bursts = positive(-wide(&sums->echoes));
 
 	return (wide(&sums->steps) + largest / 2) / 12 + bursts * (1 / (1 - coverage) - 1.0 / 6) +
-	       (largest < bursts ? largest : bursts);
+	       lesser(largest, bursts) / 2;
+}
+
+/*
+ * Evenly spaced slices sample a loop better than their steps suggest: the errors
+ * cancel within a batch. Were the batches independent, the variance would be half
+ * of this; they are few, and the lesser of two estimates is apt to be too low.
+ */
+static double batch_variance(const struct pfm_sums *sums, double coverage)
+{
+	return wide(&sums->batch_steps) / (1 - coverage);
 }
 
 /* If no later thread saw the event, they are taken to be like the first. */
@@ -86,7 +101,7 @@ static void estimate_from_sums(const struct pfm_result *result, struct pfmon_cou
 	if (result->runs < FEWEST_SLICES)
 		return;
 
-	variance = gap_variance(sums, count->coverage) +
+	variance = lesser(gap_variance(sums, count->coverage), batch_variance(sums, count->coverage)) +
 		   edge_variance(sums, rate, ends);
 	reach = student((double)result->runs - 1) * __builtin_sqrt(variance);
 	/* The rule of three: an event that was seldom or never seen may still have come. */

@@ -10,6 +10,7 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 
 const struct pfm_policy *const pfm_built_in_policies[] = {
+	&pfm_policy_offbeat,
 	&pfm_policy_shuffle,
 	&pfm_policy_jitter,
 	&pfm_policy_round_robin,
@@ -54,26 +55,28 @@ size_t pfm_plan_state_size(const struct pfm_plan *plan, u32 nr_sets)
 }
 
 struct pfm_turn pfm_schedule_begin(struct pfm_schedule *schedule, const struct pfm_plan *plan,
-				   u32 nr_sets, u32 set, u64 ordinal, u64 age, void *state)
+				   u32 nr_sets, const struct pfm_birth *birth, void *state)
 {
 	const struct pfm_policy *policy = plan->policy;
 	u64 seed = pfm_scramble(plan->seed);
+	u32 set = birth->set;
 
 	*schedule = (struct pfm_schedule){
 		.nr_sets = nr_sets,
 		.slice_ns = plan->slice_ns,
 		.params = plan->params,
-		.age = age,
+		.age = birth->age,
+		.siblings = birth->siblings,
 		.state = state,
 		.set_states = (char *)state + padded(policy->state_size),
-		.random = pfm_scramble(seed + ordinal),
+		.random = pfm_scramble(seed + birth->ordinal),
 	};
 	/*
 	 * Threads too short to see every set must see them between them. Taking
 	 * the sets in turn would fail a program whose threads take turns too.
 	 */
-	if (ordinal)
-		set = pfm_part_of(nr_sets, seed + ordinal * PFM_GOLDEN);
+	if (birth->ordinal)
+		set = pfm_part_of(nr_sets, seed + birth->ordinal * PFM_GOLDEN);
 	return (struct pfm_turn){
 		.set = set,
 		.length = pfm_sane_length(policy->first ? policy->first(schedule) : plan->slice_ns),

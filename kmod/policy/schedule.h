@@ -13,8 +13,8 @@ struct pfm_plan {
 	u64 params[PFM_POLICY_PARAMS];
 };
 
-extern const struct pfm_policy pfm_policy_shuffle, pfm_policy_jitter, pfm_policy_round_robin,
-	pfm_policy_rate_of_change, pfm_policy_variance;
+extern const struct pfm_policy pfm_policy_offbeat, pfm_policy_shuffle, pfm_policy_jitter,
+	pfm_policy_round_robin, pfm_policy_rate_of_change, pfm_policy_variance;
 /* Ends with NULL. */
 extern const struct pfm_policy *const pfm_built_in_policies[];
 
@@ -27,12 +27,17 @@ bool pfm_plan_init(struct pfm_plan *plan, const struct pfm_policy *policy,
 /* The bytes that one thread's state takes, a multiple of 16. */
 size_t pfm_plan_state_size(const struct pfm_plan *plan, u32 nr_sets);
 
-/*
- * Returns a thread's first turn. @ordinal counts the context's threads from 0;
- * the first begins with @set. @state is zeroed.
- */
+/* Where a thread stands in the run when it begins. */
+struct pfm_birth {
+	u64 ordinal;	/* counts the context's threads from 0 */
+	u32 set;	/* with which the first of them begins */
+	u64 age;	/* this and the next are for struct pfm_schedule */
+	u64 siblings;
+};
+
+/* Returns a thread's first turn. @state is zeroed. */
 struct pfm_turn pfm_schedule_begin(struct pfm_schedule *schedule, const struct pfm_plan *plan,
-				   u32 nr_sets, u32 set, u64 ordinal, u64 age, void *state);
+				   u32 nr_sets, const struct pfm_birth *birth, void *state);
 
 static inline u64 pfm_sane_length(u64 length)
 {

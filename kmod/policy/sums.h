@@ -11,6 +11,10 @@
 /* Weights have this many bits of fraction, which leaves 2.4 hours for a gap. */
 #define PFM_WEIGHT_BITS	20
 
+/* Gaps in a batch, and the fewest batches from whose steps anything can be told. */
+#define PFM_BATCH_GAPS		16
+#define PFM_FEWEST_BATCHES	4
+
 /* What one thread remembers of a set's slices. Zero before the first. */
 struct pfm_set_history {
 	u64 first_start;
@@ -18,13 +22,19 @@ struct pfm_set_history {
 	u64 last_length;
 	u64 last_end;
 	u64 gap_time;
+	u64 gaps;
+	u64 batch_start;	/* in @gap_time, of the batch under way */
+	u64 batch_times[2];	/* of the last whole batch, and of the one before */
 };
 
 /* The same for one of the set's events. */
 struct pfm_event_history {
-	__int128_t gap_count;	/* with a weight's fraction */
-	__int128_t steps;
-	__int128_t echoes;
+	struct pfm_wide gap_count;	/* with a weight's fraction */
+	struct pfm_wide steps;
+	struct pfm_wide echoes;
+	struct pfm_wide batch_steps;
+	u64 batch_start;	/* in @gap_count, without the fraction */
+	u64 batch_count;	/* of the last whole batch */
 	u64 first_count;
 	u64 last_count;
 	s64 last_step;
@@ -36,7 +46,21 @@ struct pfm_gap {
 	bool first;		/* there is no slice before it */
 	u64 fill;		/* its length over that of both slices */
 	u64 before, after;	/* the two parts of @fill, for the step */
+	const u64 *batch_times;	/* the set's, if this gap ends a batch */
 };
+
+static inline __int128_t pfm_wide_value(const struct pfm_wide *wide)
+{
+	return (__uint128_t)wide->high << 64 | wide->low;
+}
+
+static inline void pfm_wide_add(struct pfm_wide *wide, __uint128_t value)
+{
+	u64 low = value, high = value >> 64;
+
+	wide->low += low;
+	wide->high += high + (wide->low < low);
+}
 
 /* False for a gap that is too long to weigh, which is left to the edges' rate. */
 static inline bool pfm_gap_weigh(struct pfm_gap *gap, u64 length_before, u64 time, u64 length_after)
@@ -72,25 +96,16 @@ static inline struct pfm_gap pfm_set_history_add(struct pfm_set_history *set, u6
 		set->first_length = length;
 	} else if (pfm_gap_weigh(&gap, set->last_length, start - set->last_end, length)) {
 		set->gap_time += start - set->last_end;
+		if (!(++set->gaps % PFM_BATCH_GAPS)) {
+			set->batch_times[1] = set->batch_times[0];
+			set->batch_times[0] = set->gap_time - set->batch_start;
+			set->batch_start = set->gap_time;
+			gap.batch_times = set->batch_times;
+		}
 	}
 	set->last_length = length;
 	set->last_end = start + length;
 	return gap;
-}
-
-static inline void pfm_event_history_add(struct pfm_event_history *event,
-					 const struct pfm_gap *gap, u64 count)
-{
-	s64 step = pfm_gap_step(gap, event->last_count, count);
-
-	if (gap->first)
-		event->first_count = count;
-	event->gap_count += (__uint128_t)(count + event->last_count) * gap->fill;
-	event->steps += (__int128_t)step * step;
-	event->echoes += (__int128_t)step * event->last_step;
-	event->largest_step = max_t(u64, event->largest_step, step < 0 ? -step : step);
-	event->last_step = step;
-	event->last_count = count;
 }
 
 static inline u64 pfm_rounded(__uint128_t weighted)
@@ -98,16 +113,58 @@ static inline u64 pfm_rounded(__uint128_t weighted)
 	return (weighted + (1 << (PFM_WEIGHT_BITS - 1))) >> PFM_WEIGHT_BITS;
 }
 
-static inline __int128_t pfm_wide_value(const struct pfm_wide *wide)
+static inline u64 pfm_gap_count(const struct pfm_event_history *event)
 {
-	return (__uint128_t)wide->high << 64 | wide->low;
+	return pfm_rounded(pfm_wide_value(&event->gap_count));
 }
 
-static inline void pfm_wide_add(struct pfm_wide *wide, __uint128_t value)
+/* The square of the step from the last whole batch, of @time_before, to the gaps since. */
+static inline __int128_t pfm_batch_step(const struct pfm_event_history *event, u64 time_before,
+					u64 time)
 {
-	value += pfm_wide_value(wide);
-	wide->low = value;
-	wide->high = value >> 64;
+	struct pfm_gap gap;
+	s64 step;
+
+	if (!time_before || !pfm_gap_weigh(&gap, time_before, (time_before + time) / 2, time))
+		return 0;
+	step = pfm_gap_step(&gap, event->batch_count, pfm_gap_count(event) - event->batch_start);
+	return (__int128_t)step * step;
+}
+
+static inline void pfm_event_end_batch(struct pfm_event_history *event, const u64 times[2])
+{
+	pfm_wide_add(&event->batch_steps, pfm_batch_step(event, times[1], times[0]));
+	event->batch_count = pfm_gap_count(event) - event->batch_start;
+	event->batch_start += event->batch_count;
+}
+
+static inline void pfm_event_history_count(struct pfm_event_history *event,
+					   const struct pfm_gap *gap, u64 count)
+{
+	s64 step = pfm_gap_step(gap, event->last_count, count);
+
+	pfm_wide_add(&event->gap_count, (__uint128_t)(count + event->last_count) * gap->fill);
+	pfm_wide_add(&event->steps, (__int128_t)step * step);
+	pfm_wide_add(&event->echoes, (__int128_t)step * event->last_step);
+	event->largest_step = max_t(u64, event->largest_step, step < 0 ? -step : step);
+	event->last_step = step;
+	event->last_count = count;
+}
+
+/* Follows that, and has nothing to do after most slices. */
+static inline void pfm_event_history_mark(struct pfm_event_history *event, const struct pfm_gap *gap)
+{
+	if (gap->first)
+		event->first_count = event->last_count;
+	if (gap->batch_times)
+		pfm_event_end_batch(event, gap->batch_times);
+}
+
+static inline void pfm_event_history_add(struct pfm_event_history *event,
+					 const struct pfm_gap *gap, u64 count)
+{
+	pfm_event_history_count(event, gap, count);
+	pfm_event_history_mark(event, gap);
 }
 
 /*
@@ -126,6 +183,8 @@ static inline void pfm_sums_add_end(struct pfm_sums *sums, u64 time, u64 length,
 	sums->gap_time += time;
 	sums->gap_count += filled;
 	pfm_wide_add(&sums->steps, (__uint128_t)filled * filled);
+	/* Steps are weighed by a twelfth, and those of batches in full. */
+	pfm_wide_add(&sums->batch_steps, (__uint128_t)filled * filled >> 3);
 }
 
 /*
@@ -153,9 +212,14 @@ static inline void pfm_sums_add_history(struct pfm_sums *sums, const struct pfm_
 	if (!set->last_length)
 		return;
 	sums->gap_time += set->gap_time;
-	sums->gap_count += pfm_rounded(event->gap_count);
-	pfm_wide_add(&sums->steps, event->steps);
-	pfm_wide_add(&sums->echoes, event->echoes);
+	sums->gap_count += pfm_gap_count(event);
+	pfm_wide_add(&sums->steps, pfm_wide_value(&event->steps));
+	pfm_wide_add(&sums->echoes, pfm_wide_value(&event->echoes));
+	if (set->gaps < PFM_FEWEST_BATCHES * PFM_BATCH_GAPS)
+		pfm_wide_add(&sums->batch_steps, pfm_wide_value(&event->steps));
+	else
+		pfm_wide_add(&sums->batch_steps, pfm_wide_value(&event->batch_steps) +
+			     pfm_batch_step(event, set->batch_times[0], set->gap_time - set->batch_start));
 	sums->largest_step = max_t(u64, sums->largest_step, event->largest_step);
 	if (first) {
 		pfm_sums_add_end(sums, set->first_start, set->first_length, event->first_count);
@@ -177,6 +241,7 @@ static inline void pfm_sums_add(struct pfm_sums *sums, const struct pfm_sums *pa
 	sums->gap_count += part->gap_count;
 	pfm_wide_add(&sums->steps, pfm_wide_value(&part->steps));
 	pfm_wide_add(&sums->echoes, pfm_wide_value(&part->echoes));
+	pfm_wide_add(&sums->batch_steps, pfm_wide_value(&part->batch_steps));
 	sums->largest_step = max_t(u64, sums->largest_step, part->largest_step);
 	sums->edge_threads += part->edge_threads;
 	sums->edge_count += part->edge_count;

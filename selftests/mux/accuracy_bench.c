@@ -58,6 +58,7 @@ static const struct method {
 	int perf_ms;	/* -1 for ours, and 0 for perf's default */
 } methods[] = {
 	{ PFM_DEFAULT_POLICY, 10, -1 },
+	{ "shuffle", 2, -1 },
 	{ "jitter", 2, -1 },
 	{ "round-robin", 1, -1 },
 	{ "rate-of-change", 1, -1 },
@@ -68,7 +69,7 @@ static const struct method {
 
 #define NR_METHODS	ARRAY_SIZE(methods)
 #define DEFAULT		0
-#define PERF		5
+#define PERF		6
 
 static struct summary {
 	int programs;

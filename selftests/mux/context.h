@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* A context with sets and a policy, by ioctl alone. */
+/* A context with sets and a policy, and its results, by ioctl alone. */
 #ifndef SELFTESTS_MUX_CONTEXT_H
 #define SELFTESTS_MUX_CONTEXT_H
 
+#include <math.h>
+
+#include "../../lib/estimate.h"
 #include "kmod/calls.h"
 #include "kmod/machine.h"
 
 #define RING_PAGES	32
+#define MOST_SETS	100	/* in a reading */
 /* Sparse, so that an id is never taken for an index. */
 #define SET_ID(set)	(10 * (set))
 
@@ -40,6 +44,56 @@ static inline int context_of(uint32_t flags, int nr_sets, int width, uint64_t ti
 	if (choose(fd, policy, choice))
 		abort();
 	return fd;
+}
+
+struct reading {
+	int nr_sets;
+	struct pfm_row row;
+	struct pfm_result sets[MOST_SETS];
+};
+
+static inline struct reading read_total(int fd, int nr_sets)
+{
+	struct pfm_reg_id regs[MOST_SETS];
+	struct reading reading = { .nr_sets = nr_sets };
+	struct pfm_results results = {
+		.size = sizeof(results),
+		.nr_regs = nr_sets,
+		.nr_rows = 1,
+		.regs = (uintptr_t)regs,
+		.rows = (uintptr_t)&reading.row,
+		.results = (uintptr_t)reading.sets,
+		.row_size = sizeof(reading.row),
+		.result_size = sizeof(reading.sets[0]),
+	};
+
+	for (int set = 0; set < nr_sets; set++)
+		regs[set] = (struct pfm_reg_id){ 0, SET_ID(set) };
+	if (call(fd, PFM_IOC_READ_RESULTS, &results))
+		abort();
+	return reading;
+}
+
+/* The sets count the same thing in turn, so their sum is the truth. */
+static inline uint64_t total_count(const struct reading *reading)
+{
+	uint64_t count = 0;
+
+	for (int set = 0; set < reading->nr_sets; set++)
+		count += reading->sets[set].count;
+	return count;
+}
+
+static inline double worst_error(const struct reading *reading)
+{
+	double truth = total_count(reading), worst = 0;
+	struct pfmon_count count;
+
+	for (int set = 0; set < reading->nr_sets; set++) {
+		pfm_estimate(&reading->sets[set], reading->row.time_enabled, &count);
+		worst = fmax(worst, count.flags & PFMON_HAS_INTERVAL ? fabs(count.value / truth - 1) : 1);
+	}
+	return worst;
 }
 
 #endif

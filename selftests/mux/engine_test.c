@@ -89,9 +89,63 @@ TEST(the_integer_sums_match_floating_point)
 		}
 		finish(&thread, &result);
 		EXPECT_LT(fabs(result.sums.gap_count / filled - 1), 1e-6);
-		EXPECT_LT(fabs(thread.event.steps / steps - 1), 1e-3);
+		EXPECT_LT(fabs(pfm_wide_value(&thread.event.steps) / steps - 1), 1e-3);
 		EXPECT_LT(fabs(pfm_wide_value(&result.sums.echoes) / echoes - 1), 1e-3);
 	}
+}
+
+/* An event that comes in three slices of seven, and a lasting change that no batch cancels. */
+static struct pfmon_count count_a_loop(int slices, uint64_t change)
+{
+	struct pfm_result result = {};
+	struct thread thread = {};
+
+	for (int i = 0; i < slices; i++) {
+		thread.now += i ? 400000 : 0;
+		count_for(&thread, &result, 100000,
+			  (3 * i % 7 < 3 ? 10000 : 0) + (i >= slices - 5 ? change : 0));
+	}
+	return finish(&thread, &result);
+}
+
+static double half_width(struct pfmon_count count)
+{
+	return (count.high - count.low) / 2.0;
+}
+
+TEST(errors_that_cancel_within_a_batch_narrow_the_interval)
+{
+	double few = half_width(count_a_loop(63, 0)), many = half_width(count_a_loop(16 * 63, 0));
+
+	/* From the steps alone, it would be four times as wide. */
+	EXPECT_LT(many, few);
+	EXPECT_GT(many, few / 4);
+	EXPECT_GT(half_width(count_a_loop(16 * 63, 1000000)), 4 * many);
+}
+
+TEST(the_batches_steps_match_floating_point)
+{
+	double squares = 0, counts[11] = {}, times[11] = {}, last = 0;
+	struct thread thread = { .later = true };
+	struct pfm_result result = {};
+
+	srand48(5);
+	for (int gap = -1; gap < 10 * PFM_BATCH_GAPS + 7; gap++) {
+		uint64_t time = up_to(800000), count = up_to(1000000);
+
+		thread.now += time;
+		count_for(&thread, &result, 100000, count);
+		if (gap >= 0) {
+			counts[gap / PFM_BATCH_GAPS] += (count + last) / 200000 * time;
+			times[gap / PFM_BATCH_GAPS] += time;
+		}
+		last = count;
+	}
+	for (int i = 1; i < 11; i++)
+		squares += pow((counts[i] / times[i] - counts[i - 1] / times[i - 1]) *
+			       2 / (1 / times[i] + 1 / times[i - 1]), 2);
+	finish(&thread, &result);
+	EXPECT_LT(fabs(pfm_wide_value(&result.sums.batch_steps) / squares - 1), 1e-3);
 }
 
 TEST(rare_events_keep_their_fractions)
@@ -178,7 +232,7 @@ static uint64_t drive(const struct pfm_policy *policy, struct pfm_policy_choice 
 	if (!pfm_plan_init(&plan, policy, &choice))
 		abort();
 	state = calloc(1, pfm_plan_state_size(&plan, nr_sets) + 1);
-	turn = pfm_schedule_begin(&schedule, &plan, nr_sets, 0, 0, 0, state);
+	turn = pfm_schedule_begin(&schedule, &plan, nr_sets, &(struct pfm_birth){}, state);
 	srand48(4);
 	for (*hash = 0; schedule.slices < 20 * nr_sets; ) {
 		if (turn.set >= nr_sets || turn.length < PFM_MIN_SLICE_NS ||
@@ -235,7 +289,9 @@ TEST(extreme_parameters_do_no_harm)
 
 TEST(a_seed_repeats_the_choices)
 {
-	const struct pfm_policy *random[] = { &pfm_policy_shuffle, &pfm_policy_jitter };
+	const struct pfm_policy *random[] = {
+		&pfm_policy_offbeat, &pfm_policy_shuffle, &pfm_policy_jitter,
+	};
 	uint64_t first, again, other;
 
 	for (size_t i = 0; i < ARRAY_SIZE(random); i++) {
@@ -257,11 +313,111 @@ TEST(threads_that_take_turns_start_with_every_set)
 	for (int kinds = 1; kinds <= 10; kinds++) {
 		int starts[5] = {};
 
-		for (int i = 1; i <= 500; i++)
-			starts[pfm_schedule_begin(&schedule, &plan, 5, 0, i * kinds, 0, NULL).set]++;
+		for (int i = 1; i <= 500; i++) {
+			struct pfm_birth birth = { .ordinal = i * kinds };
+
+			starts[pfm_schedule_begin(&schedule, &plan, 5, &birth, NULL).set]++;
+		}
 		for (int set = 0; set < 5; set++)
 			EXPECT_LE(abs(starts[set] - 100), 8);
 	}
+}
+
+/* The events by @time of a loop that has one a nanosecond for a third of its @period. */
+static uint64_t loop_total(uint64_t time, uint64_t period)
+{
+	return time / period * (period / 3) + min_t(u64, time % period, period / 3);
+}
+
+/* The worst of six sets' relative errors in 120 ms. Another event adds up to @noise a nanosecond. */
+static double loop_error(const struct pfm_policy *policy, uint64_t seed, uint64_t period, double noise)
+{
+	uint64_t counts[2], state[64] = {};
+	struct pfm_slice slice = { .nr_counts = 2, .counts = counts };
+	struct pfm_result results[6] = {};
+	struct thread threads[6] = {};
+	struct pfm_schedule schedule;
+	struct pfm_plan plan;
+	struct pfm_turn turn;
+	double worst = 0;
+
+	pfm_plan_init(&plan, policy, &(struct pfm_policy_choice){ .seed = seed });
+	turn = pfm_schedule_begin(&schedule, &plan, 6, &(struct pfm_birth){}, state);
+	for (; slice.start < 120000000; slice.start += slice.length) {
+		slice.set = turn.set;
+		slice.length = turn.length;
+		counts[0] = loop_total(slice.start + slice.length, period) - loop_total(slice.start, period);
+		counts[1] = noise * up_to(slice.length);
+		threads[slice.set].now = slice.start;
+		count_for(&threads[slice.set], &results[slice.set], slice.length, counts[0]);
+		turn = pfm_schedule_next(&schedule, &plan, 6, &slice);
+	}
+	for (int set = 0; set < 6; set++) {
+		threads[set].now = slice.start;
+		worst = fmax(worst, fabs((double)finish(&threads[set], &results[set]).value /
+					 loop_total(slice.start, period) - 1));
+	}
+	return worst;
+}
+
+struct loop_errors {
+	double mean, worst;
+};
+
+/* Over a thousand periods, from a quarter of a round to four rounds. */
+static struct loop_errors sweep_loops(const struct pfm_policy *policy, double noise)
+{
+	struct loop_errors errors = {};
+
+	srand48(6);
+	for (int i = 0; i < 1000; i++) {
+		double error = loop_error(policy, 1 + i, 6 * PFM_DEFAULT_SLICE_NS * exp2(i / 250.0 - 2),
+					  noise);
+
+		errors.mean += error / 1000;
+		errors.worst = fmax(errors.worst, error);
+	}
+	return errors;
+}
+
+TEST(offbeat_samples_loops_of_any_period_more_evenly_than_chance)
+{
+	struct loop_errors random = sweep_loops(&pfm_policy_shuffle, 0);
+	struct loop_errors offbeat = sweep_loops(&pfm_policy_offbeat, 0);
+
+	EXPECT_LT(offbeat.mean, random.mean / 3);
+	EXPECT_LT(offbeat.worst, random.worst);
+	EXPECT_GT(sweep_loops(&pfm_policy_round_robin, 0).worst, 1);
+}
+
+TEST(offbeat_keeps_off_a_loop_that_another_event_hides)
+{
+	for (double noise = 0.3; noise < 100; noise *= 3) {
+		struct loop_errors random = sweep_loops(&pfm_policy_shuffle, noise);
+		struct loop_errors offbeat = sweep_loops(&pfm_policy_offbeat, noise);
+
+		EXPECT_LT(offbeat.mean, 1.1 * random.mean) TH_LOG("noise %g", noise);
+		EXPECT_LT(offbeat.worst, 1) TH_LOG("noise %g", noise);
+	}
+}
+
+static uint64_t first_length(uint64_t siblings, uint64_t age)
+{
+	struct pfm_birth birth = { .ordinal = 1, .age = age, .siblings = siblings };
+	struct pfm_schedule schedule;
+	uint64_t state[64] = {};
+	struct pfm_plan plan;
+
+	pfm_plan_init(&plan, &pfm_policy_offbeat, &(struct pfm_policy_choice){ .slice_ns = 80000 });
+	return pfm_schedule_begin(&schedule, &plan, 4, &birth, state).length;
+}
+
+TEST(the_more_threads_there_have_been_the_longer_their_first_slices)
+{
+	EXPECT_EQ(20000, first_length(0, 0));
+	EXPECT_EQ(160000, first_length(8, 1000000));
+	EXPECT_EQ(320000, first_length(1000, 1000000));
+	EXPECT_EQ(2000000, first_length(1000, 10000000000));
 }
 
 TEST_HARNESS_MAIN

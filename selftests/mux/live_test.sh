@@ -39,7 +39,7 @@ sets=$(jq '[.events[].set] | max + 1' seed1)
 check_range 'the default is close, in percent, on a program of many phases' \
 	0 $((2 * sets * slack)) "$error"
 check_range 'and its intervals hold the truth' 80 100 "$held"
-check_range 'a replay predicts that error' 0.6 1.6 "$(pfmon-mux --format=csv --policy=shuffle \
+check_range 'a replay predicts that error' 0.6 1.6 "$(pfmon-mux --format=csv --policy=offbeat \
 	--events=24 --counters=$(((23 + sets) / sets)) one 2>&1 |
 	awk -F, -v live="$error" 'END { print $6 / live }')"
 

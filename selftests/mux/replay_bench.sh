@@ -6,9 +6,9 @@ set -e
 
 TIMEFORMAT='%U s user, %S s system'
 ./simulate long 150000 50 >"$TMPDIR/trace" 2>/dev/null
-for options in '--policy=shuffle' '--policy=round-robin' '' \
+for options in '--policy=offbeat' '--policy=round-robin' '' \
 	       '--policy=round-robin --events=24 --counters=4'; do
-	printf '%-50s' "${options:-all five policies}"
+	printf '%-50s' "${options:-all six policies}"
 	# shellcheck disable=SC2086
 	{ time pfmon-mux $options "$TMPDIR/trace" >/dev/null; } 2>&1
 done

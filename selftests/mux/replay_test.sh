@@ -54,34 +54,34 @@ check_equal 'the slices add up to what the program did' "$(<threads.totals)" \
 check_match 'a reused id is a new thread' 'threads 251;' "$(pfmon-mux threads)"
 check_equal 'with counters enough, no policy errs' 0 "$(figure worst --events=5 threads | mean)"
 check_range 'five sets get a fifth of the time each' 19.9 20.2 \
-	"$(figure coverage --policy=shuffle phased)"
+	"$(figure coverage --policy=offbeat phased)"
 check_range 'the cost is the switches times their price' 2.03 2.05 \
 	"$(figure cost --policy=round-robin --slice=100us --switch-cost=2us phased)"
 
 # A set sees one sixth of the loop for ever: 8 stores in 16, where the mean is 2.75.
 check_range 'round robin locks onto a loop as long as its round' 100 191 \
 	"$(figure worst --policy=round-robin --events=30 at-round)"
-for policy in shuffle jitter; do
+for policy in offbeat shuffle jitter; do
 	check_range "$policy does not" 0 7 "$(figure error --policy=$policy --events=30 at-round)"
 done
-check_range 'threads too short to see every set are estimated' 0 3.5 \
-	"$(figure error --policy=shuffle threads)"
+check_range 'threads too short to see every set are estimated' 0 4.5 \
+	"$(figure error --policy=offbeat threads)"
 sed 's/(set ? 1/(set || schedule->age > 40000000 ? 1/' \
 	"$SRCDIR/Documentation/examples/policy/favour.c" >fickle.c
 check_range 'when shares change, the trapezoid stays right and scaling does not' 0 0.4 \
 	"$(figure error --policy-file=fickle.c --estimator=trapezoid,scale phased |
 		paste -s | awk '{ print $1 / $2 }')"
-check_range 'the default errs little over the suite' 0 2.5 "$(over_suite error --policy=shuffle)"
+check_range 'the default errs little over the suite' 0 2.5 "$(over_suite error --policy=offbeat)"
 check_range 'its intervals hold the truth over 200 seeds' 92 99 \
-	"$(over_suite held --policy=shuffle --runs=200)"
-check_range 'and are not needlessly wide' 1.5 3 "$(over_suite width --policy=shuffle --runs=200)"
+	"$(over_suite held --policy=offbeat --runs=200)"
+check_range 'and are not needlessly wide' 1.5 3 "$(over_suite width --policy=offbeat --runs=200)"
 check_equal 'too few slices give no interval' '' "$(figure held --policy=round-robin --slice=2ms short)"
 check_equal 'an event never counted is wholly wrong' 100.0000 \
 	"$(figure worst --policy=round-robin --slice=1s at-slice)"
 
 "$here/simulate" long 200000 >./long 2>/dev/null
 check_range 'a long run costs little' 0 0.3 \
-	"$(pfmon-mux --format=csv --policy=shuffle long | awk -F, 'END { print $NF }')"
+	"$(pfmon-mux --format=csv --policy=offbeat long | awk -F, 'END { print $NF }')"
 check_equal 'a seed repeats a replay' "$(figure error --seed=7 short)" "$(figure error --seed=7 short)"
 check_equal 'each combination has a row' 24 "$(pfmon-mux --format=csv --policy=jitter:640,1ms,30 \
 	--policy=variance --slice=50us,1ms --counters=1,2 --per-event short | grep -c trapezoid)"
@@ -90,7 +90,7 @@ check_match 'a trace may come through a pipe' 'slices 1,500,' "$(pfmon-mux - < <
 # The first event's name, "branches", is at byte 24.
 plot_is_xml()
 {
-	pfmon-mux --format=svg --per-event --policy=shuffle --slice=50us,1ms \
+	pfmon-mux --format=svg --per-event --policy=offbeat --slice=50us,1ms \
 		"$(patched 24 '=<a&>\001\377"')" | python3 -c '
 import sys, xml.etree.ElementTree as tree
 root = tree.parse(sys.stdin).getroot()

@@ -5,7 +5,6 @@
  * Runs on: exact x86_64:exact
  */
 #include <err.h>
-#include <math.h>
 
 #include "context.h"
 

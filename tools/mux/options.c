@@ -11,7 +11,7 @@
 #include "util.h"
 
 /* What a set switch costs in the guests; see Documentation/multiplexing.md. */
-#define SWITCH_NS	2100
+#define SWITCH_NS	2000
 #define MOST_RUNS	100000
 
 static const char help[] =
@@ -23,7 +23,7 @@ static const char help[] =
 	"        --mux-policy=round-robin --mux-slice=25us -- ./solver\n"
 	"  pfmon-mux --events=24 --counters=5 run.trace\n"
 	"  pfmon-mux --slice=50us,200us,1ms --format=svg run.trace >plot.svg\n"
-	"  pfmon-mux --policy-file=mine.c --policy=shuffle run.trace\n"
+	"  pfmon-mux --policy-file=mine.c --policy=offbeat run.trace\n"
 	"\n"
 	"  --policy=NAME[:P,...]  a policy and its parameters; repeatable (default: all)\n"
 	"  --policy-file=FILE.c   compile and replay your own policy; repeatable\n"
@@ -33,7 +33,7 @@ static const char help[] =
 	"  --events=N             replay this many, taking the traced ones over again\n"
 	"  --runs=N               replays of each combination, each with the next seed\n"
 	"  --seed=N               the first of those (default: 1)\n"
-	"  --switch-cost=TIME     of one set switch (default: 2.1us)\n"
+	"  --switch-cost=TIME     of one set switch (default: 2us)\n"
 	"  --per-event            a row for each traced event\n"
 	"  --format=FORMAT        table (default), csv or svg\n"
 	"  --dump                 print the trace's slices as CSV, and replay nothing\n"

@@ -74,12 +74,17 @@ static void play_thread(struct player *player, const struct thread_timeline *lin
 	const struct replay_setup *setup = player->setup;
 	uint64_t counts[PFM_MAX_PMDS], done = 0;
 	struct pfm_slice slice = { .counts = counts };
+	struct pfm_birth birth = {
+		.ordinal = ordinal,
+		.age = player->trace->threads[ordinal].born_ns,
+		.siblings = ordinal,
+	};
 	struct pfm_schedule schedule;
 	struct pfm_turn turn;
 
 	begin_thread(player, line);
-	turn = pfm_schedule_begin(&schedule, &setup->plan, player->nr_sets, 0, ordinal,
-				  player->trace->threads[ordinal].born_ns, player->policy_state);
+	turn = pfm_schedule_begin(&schedule, &setup->plan, player->nr_sets, &birth,
+				  player->policy_state);
 	for (;;) {
 		/* The switch that ends a slice takes its time from that slice. */
 		uint64_t run = turn.length - setup->switch_ns, left = line->length_ns - done;

@@ -32,7 +32,7 @@ _pfmon_values()
 	-e | --events | -i | --event-info) "$1" -l 2>/dev/null ;;
 	-m | --metric) echo branch cache flops ipc memory tlb ;;
 	-p | --attach-task) (cd /proc && echo [0-9]*) ;;
-	--mux-policy) echo jitter rate-of-change round-robin shuffle variance ;;
+	--mux-policy) echo jitter offbeat rate-of-change round-robin shuffle variance ;;
 	--by) echo rank host thread cpu region object file function inline loop line ;;
 	--format) echo table csv json folded perf ;;
 	--view) echo flat top-down bottom-up source ;;

@@ -308,7 +308,7 @@ struct pfm_plain {
 
 #define PFM_POLICY_NAME_LEN	32
 #define PFM_POLICY_PARAMS	4
-#define PFM_DEFAULT_POLICY	"shuffle"
+#define PFM_DEFAULT_POLICY	"offbeat"
 
 /**
  * struct pfm_policy_choice - let a policy choose the sets and their slices
@@ -407,6 +407,8 @@ struct pfm_wide {
  * @steps: the sum of squared steps. A gap's step is the change in rate across
  *	it, times its length.
  * @echoes: the sum of each step times the thread's step before it
+ * @batch_steps: like @steps, but from each batch of 16 gaps to the next. A
+ *	thread with fewer than four batches adds its @steps here too.
  * @largest_step: by magnitude; the one field that is not added up over rows
  * @edge_threads: the other threads in which the PMD had a slice
  * @edge_count: the sum of their edges' events. A thread's edge is its first
@@ -424,6 +426,7 @@ struct pfm_sums {
 	__aligned_u64 gap_count;
 	struct pfm_wide steps;
 	struct pfm_wide echoes;
+	struct pfm_wide batch_steps;
 	__aligned_u64 largest_step;
 	__aligned_u64 edge_threads;
 	__aligned_u64 edge_count;

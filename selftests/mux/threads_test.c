@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Policies in threads that move between CPUs, and threads with many sets.
+ * Runs on: exact smp
+ */
+#include <kselftest_harness.h>
+#include <pthread.h>
+
+#include "context.h"
+
+#define NR_SETS		4
+#define NR_THREADS	3
+#define NR_HOPS		8
+#define HOP		1500000		/* instructions */
+#define TRUTH		(NR_THREADS * NR_HOPS * HOP)
+
+#define for_each_policy(name, text) \
+	for (char *name = strtok(read_text(PARAMETER("policies"), text, sizeof(text)), "\n "); name; \
+	     name = strtok(NULL, "\n "))
+
+static void *hop(void *first_cpu)
+{
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+
+	for (long i = 0; i < NR_HOPS; i++) {
+		if (pin(0, ((long)first_cpu + i) % cpus))
+			abort();
+		known_loop(HOP);
+	}
+	return NULL;
+}
+
+static pthread_t start_hopping(long first_cpu)
+{
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, hop, (void *)first_cpu))
+		abort();
+	return thread;
+}
+
+static int monitor(int nr_sets, const char *policy, uint64_t slice_ns)
+{
+	int fd = context_of(PFM_FL_INHERIT, nr_sets, 2, 1000000000, policy,
+			    (struct pfm_policy_choice){ .seed = 1, .slice_ns = slice_ns });
+
+	if (ctx_load(fd, 0, PFM_LOAD_START))
+		abort();
+	return fd;
+}
+
+static struct reading count_one_by_one(int nr_sets, const char *policy, uint64_t slice_ns)
+{
+	int fd = monitor(nr_sets, policy, slice_ns);
+	struct reading reading;
+
+	for (long i = 0; i < NR_THREADS; i++)
+		pthread_join(start_hopping(i), NULL);
+	ctx_unload(fd);
+	reading = read_total(fd, nr_sets);
+	close(fd);
+	return reading;
+}
+
+/* Each moment belongs to one set, and to no more than a gap of each other set. */
+static void expect_times_add_up(struct __test_metadata *_metadata, const struct reading *reading)
+{
+	uint64_t counted = reading->row.time_enabled - reading->row.time_uncounted, running = 0;
+
+	for (const struct pfm_result *set = reading->sets; set < reading->sets + reading->nr_sets; set++) {
+		running += set->time_running;
+		EXPECT_LE(set->time_running + set->sums.gap_time, counted);
+	}
+	EXPECT_EQ(counted, running);
+}
+
+TEST(every_policy_follows_a_thread_from_cpu_to_cpu)
+{
+	char text[256];
+
+	for_each_policy(name, text) {
+		struct reading reading = count_one_by_one(NR_SETS, name, 0);
+
+		expect_times_add_up(_metadata, &reading);
+		EXPECT_GE(total_count(&reading), TRUTH) TH_LOG("%s", name);
+		EXPECT_LT(worst_error(&reading), on_debug_kernel() ? 0.4 : 0.1) TH_LOG("%s", name);
+	}
+}
+
+/* A guest's CPUs share one clock, so a busy sibling spoils rates. Counts and times must hold. */
+TEST(every_policy_runs_on_all_cpus_at_once_while_it_is_read)
+{
+	char text[256];
+
+	for_each_policy(name, text) {
+		int fd = monitor(NR_SETS, name, 50000);
+		pthread_t threads[NR_THREADS];
+		struct reading reading;
+		uint64_t before = 0;
+
+		for (long i = 0; i < NR_THREADS; i++)
+			threads[i] = start_hopping(i);
+		for (int i = 0; i < NR_THREADS; usleep(500)) {
+			i += !pthread_tryjoin_np(threads[i], NULL);
+			reading = read_total(fd, NR_SETS);
+			expect_times_add_up(_metadata, &reading);
+			EXPECT_GE(total_count(&reading), before) TH_LOG("%s", name);
+			before = total_count(&reading);
+		}
+		EXPECT_GE(before, TRUTH) TH_LOG("%s", name);
+		for (int set = 0; set < NR_SETS; set++)
+			EXPECT_EQ(NR_THREADS, reading.sets[set].sums.edge_threads) TH_LOG("%s", name);
+		close(fd);
+	}
+}
+
+/* Their state for so many does not fit in one block of memory. */
+TEST(threads_keep_a_hundred_sets_apart)
+{
+	struct reading reading = count_one_by_one(MOST_SETS, "round-robin", 40000);
+
+	expect_times_add_up(_metadata, &reading);
+	EXPECT_GE(total_count(&reading), TRUTH);
+	for (int set = 0; set < MOST_SETS; set++) {
+		EXPECT_EQ(NR_THREADS, reading.sets[set].sums.edge_threads);
+		EXPECT_GE(reading.sets[set].runs, 2 * NR_THREADS);
+		EXPECT_LT(reading.sets[set].count, total_count(&reading) / 20);
+	}
+}
+
+TEST_HARNESS_MAIN
