@@ -143,6 +143,7 @@ static void mask(struct pfm_cpu *cpu, struct pfm_target *target, u32 pmds, bool 
 		 struct pt_regs *regs)
 {
 	struct pfm_context *ctx = target->ctx;
+	struct pfm_sample_ids ids;
 
 	target->idle |= PFM_IDLE_MASKED;
 	target->masked_set = target->set;
@@ -155,7 +156,9 @@ static void mask(struct pfm_cpu *cpu, struct pfm_target *target, u32 pmds, bool 
 	};
 	if (!notify)
 		return;
-	pfm_sample_ids(target, &target->overflow.msg_ovfl_pid, &target->overflow.msg_ovfl_tid);
+	ids = pfm_sample_ids(target);
+	target->overflow.msg_ovfl_pid = ids.pid;
+	target->overflow.msg_ovfl_tid = ids.tid;
 	target->awaits_restart = true;
 	if (ctx->flags & PFM_FL_NOTIFY_BLOCK)
 		pfm_thread_hold(target->link);

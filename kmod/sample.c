@@ -3,13 +3,11 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "ring.h"
 #include "sample.h"
 
 #define WORD_FIELDS	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |	\
 			 PERF_SAMPLE_TIME | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |	\
 			 PERF_SAMPLE_PERIOD)
-#define STACK_FIELDS	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
 #define DEFAULT_FRAMES	127
 #define KERNEL_FRAMES	64	/* they are gathered on the stack */
@@ -25,7 +23,8 @@ int pfm_sampling_configure(struct pfm_sampling *sampling, const struct pfm_creat
 	u64 type = arg->sample_type;
 	unsigned int words = 1 + hweight64(type & WORD_FIELDS);
 
-	if (type & ~(WORD_FIELDS | PERF_SAMPLE_READ | STACK_FIELDS) || (type && !arg->ring_pages) ||
+	if (type & ~(WORD_FIELDS | PERF_SAMPLE_READ | PFM_STACK_FIELDS) ||
+	    (type && !arg->ring_pages) ||
 	    arg->sample_regs_user & ~PMU_USER_REGS || arg->sample_stack_user % sizeof(u64) ||
 	    !(type & PERF_SAMPLE_REGS_USER) != !arg->sample_regs_user ||
 	    !(type & PERF_SAMPLE_STACK_USER) != !arg->sample_stack_user ||
@@ -68,12 +67,12 @@ struct pt_regs *pfm_sample_user_regs(const struct pfm_target *target)
 	return user_mode(regs) && instruction_pointer(regs) < TASK_SIZE_MAX ? regs : NULL;
 }
 
-void pfm_sample_current_ids(struct pfm_context *ctx, u32 *pid, u32 *tid)
+struct pfm_sample_ids pfm_sample_current_ids(struct pfm_context *ctx)
 {
-	bool alive = pid_alive(current);
-
-	*pid = alive ? task_tgid_nr_ns(current, ctx->pid_ns) : -1;
-	*tid = alive ? task_pid_nr_ns(current, ctx->pid_ns) : -1;
+	if (!pid_alive(current))
+		return (struct pfm_sample_ids){ -1, -1 };
+	return (struct pfm_sample_ids){ task_tgid_nr_ns(current, ctx->pid_ns),
+					task_pid_nr_ns(current, ctx->pid_ns) };
 }
 
 static unsigned int put_kernel_chain(struct pfm_record *record, struct pt_regs *regs,
@@ -168,9 +167,11 @@ static __always_inline void put_user_stack(struct pfm_record *record, struct pt_
 	pfm_record_put(record, done);
 }
 
-static noinline u64 put_stack_fields(struct pfm_record record, const struct pfm_target *target,
-				     struct pt_regs *regs)
+/* Takes and returns the position, so that the caller's record can stay in registers. */
+u64 pfm_sample_put_stacks(struct pfm_ring *ring, u64 at, const struct pfm_target *target,
+			  struct pt_regs *regs)
 {
+	struct pfm_record record = { .data = ring->data, .mask = ring->mask, .at = at };
 	const struct pfm_sampling *sampling = &target->ctx->sampling;
 	struct pt_regs *user = user_mode(regs) ? regs : pfm_sample_user_regs(target);
 
@@ -181,53 +182,4 @@ static noinline u64 put_stack_fields(struct pfm_record record, const struct pfm_
 	if (sampling->type & PERF_SAMPLE_STACK_USER)
 		put_user_stack(&record, user, sampling->stack_bytes);
 	return record.at;
-}
-
-/*
- * Record that @pmd, which showed @value before it was reloaded, overflowed at
- * @regs after @events. Returns false if there was no room.
- */
-bool pfm_sample_record(struct pfm_cpu *cpu, struct pfm_target *target, unsigned int pmd,
-		       u64 value, u64 events, struct pt_regs *regs)
-{
-	struct pfm_context *ctx = target->ctx;
-	const struct pfm_counter *counters;
-	u64 type = ctx->sampling.type, *count;
-	struct pfm_record record;
-	unsigned long other, n = 0;
-	u32 pid, tid;
-
-	if (!pfm_record_begin(&record, ctx, cpu, ctx->sampling.max_words))
-		return false;
-	if (type & PERF_SAMPLE_IDENTIFIER)
-		pfm_record_put(&record, target->set->regs[pmd].event_id);
-	if (type & PERF_SAMPLE_IP)
-		pfm_record_put(&record, instruction_pointer(regs));
-	if (type & PERF_SAMPLE_TID) {
-		pfm_sample_ids(target, &pid, &tid);
-		pfm_record_put_pair(&record, pid, tid);
-	}
-	if (type & PERF_SAMPLE_TIME)
-		pfm_record_put(&record, ktime_get_mono_fast_ns());
-	if (type & PERF_SAMPLE_STREAM_ID)
-		pfm_record_put(&record, (u32)target->set->id << 16 | pmd);
-	if (type & PERF_SAMPLE_CPU)
-		pfm_record_put_pair(&record, cpu->id, 0);
-	if (type & PERF_SAMPLE_PERIOD)
-		pfm_record_put(&record, events);
-	if (type & PERF_SAMPLE_READ) {
-		counters = target->state->counters;
-		count = pfm_record_next(&record);
-		pfm_for_each_bit(other, READ_ONCE(target->set->regs[pmd].smpl_pmds)) {
-			pfm_record_put(&record, other == pmd ? value :
-				       counters[other].count - counters[other].wrap);
-			n++;
-		}
-		*count = n;
-	}
-	if (type & STACK_FIELDS)
-		record.at = put_stack_fields(record, target, regs);
-	pfm_record_end(&record, ctx, PERF_RECORD_SAMPLE,
-		       user_mode(regs) ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
-	return true;
 }
