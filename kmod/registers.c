@@ -85,6 +85,17 @@ static int compare_writes(const void *a, const void *b)
 	return (int)(x->set->index - y->set->index) ?: (int)(x->order - y->order);
 }
 
+/* They mostly come in order, which a heapsort gains nothing from. */
+static void sort_writes(struct pmc_write *writes, u32 count)
+{
+	u32 i = 1;
+
+	while (i < count && writes[i - 1].set->index <= writes[i].set->index)
+		i++;
+	if (i < count)
+		sort(writes, count, sizeof(*writes), compare_writes, NULL);
+}
+
 static int check_pmcs(struct pfm_context *ctx, const struct pfm_pmc *pmcs, u32 count,
 		      struct pmc_write *writes)
 {
@@ -180,7 +191,7 @@ int pfm_pmcs_write(struct pfm_context *ctx, const void *entries, u32 count)
 	err = pfm_may_change(ctx) ?: check_pmcs(ctx, entries, count, writes);
 	if (err)
 		goto out;
-	sort(writes, count, sizeof(*writes), compare_writes, NULL);
+	sort_writes(writes, count);
 	err = try_pmcs(writes, count, &demand);
 	if (!err && pfm_loaded(ctx))
 		err = pfm_claim_raise(&ctx->claim, pfm_demand_sum(ctx->beneath, demand), NULL);
