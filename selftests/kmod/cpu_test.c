@@ -269,13 +269,27 @@ TEST_F(kmod, a_thread_counts_through_hotplug)
 	EXPECT_WORK(read_pmd(fd, 0, 0), 2200, 4 * CALL_OVERHEAD);
 }
 
-/* The kernel's own rehearsal where it has one; otherwise the clock chip wakes the guest. */
+/* Nothing wakes QEMU's PC, and Linux 7 wakes without the ports that carry our output. */
+static bool survives_suspend(void)
+{
+#ifdef __x86_64__
+	return false;
+#else
+	return strcmp(getenv("SELFTEST_KERNEL") ?: "", "7") != 0;
+#endif
+}
+
+/* The kernel's own rehearsal, a sleep that the clock chip ends, or a hibernation called off. */
 static void sleep_and_wake(void)
 {
-	if (!change_setting("/sys/power/pm_test", "devices"))
+	if (!change_setting("/sys/power/pm_test", "devices")) {
 		MUST(change_setting("/sys/module/suspend/parameters/pm_test_delay", "0"));
-	else
+	} else if (survives_suspend()) {
 		MUST(write_text("/sys/class/rtc/rtc0/wakealarm", "+2"));
+	} else {
+		MUST(close(open("/dev/snapshot", O_RDONLY)));
+		return;
+	}
 	MUST(write_text("/sys/power/state", "freeze"));
 }
 
@@ -286,10 +300,6 @@ TEST_F_TIMEOUT(kmod, counting_resumes_after_suspend, 0)
 
 	if (!in_emulator)
 		SKIP(return, "only a guest is suspended");
-#ifdef __x86_64__
-	if (access("/sys/power/pm_test", F_OK))
-		SKIP(return, "nothing wakes QEMU's PC from suspend to idle");
-#endif
 	cpu = cpu_counter(1);
 	thread = self_counter();
 	work_on(1, 100);

@@ -52,8 +52,13 @@ static inline uint64_t other_event(int n)
 	return __builtin_cpu_is("intel") ? intel[n] : amd[n];
 }
 
+#elif defined(__powerpc64__)
+
+/* Only perf drives this PMU, and takes the levels apart from the event. */
+#define KNOWN_LOOP		"1: addic. %0, %0, -1; bne 1b"
+
 #else
-#error "the module drives no PMU of this architecture"
+#error "the tests know no loop for this architecture"
 #endif
 
 #define USER_INSTRUCTIONS	selector(EVENT_INSTRUCTIONS, USER)
