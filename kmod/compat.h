@@ -1,36 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What we need of a kernel, and all that differs between kernels. */
+/* All that differs between kernels. Kbuild looks at their headers, and defines PFM_HAVE_*. */
 #ifndef PFM_COMPAT_H
 #define PFM_COMPAT_H
 
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/sched/coredump.h>
-
-#if !defined(CONFIG_X86_64) && !(defined(CONFIG_ARM64) && defined(CONFIG_ARM_PMU))
-#error "perfmon drives the PMUs of x86-64, and of arm64 with CONFIG_ARM_PMU"
-#endif
-#ifndef CONFIG_PERF_EVENTS
-#error "perfmon needs CONFIG_PERF_EVENTS: it leases its counters from perf"
-#endif
-#ifndef CONFIG_PREEMPT_NOTIFIERS
-#error "perfmon needs CONFIG_PREEMPT_NOTIFIERS (CONFIG_KVM selects it) to see context switches"
-#endif
-#ifndef CONFIG_TRACEPOINTS
-#error "perfmon needs CONFIG_TRACEPOINTS to see fork, exec and exit"
-#endif
-#if !defined(CONFIG_PROC_FS) || !defined(CONFIG_SYSCTL)
-#error "perfmon needs CONFIG_PROC_FS and CONFIG_SYSCTL to read perf_event_paranoid"
-#endif
-#if defined(CONFIG_X86_64) && !defined(CONFIG_USER_RETURN_NOTIFIER)
-#error "perfmon needs CONFIG_USER_RETURN_NOTIFIER (CONFIG_KVM selects it) for reads by rdpmc"
-#endif
-#ifndef CONFIG_SMP
-#error "perfmon needs CONFIG_SMP to tell whether a task is on a CPU"
-#endif
-#ifdef CONFIG_PREEMPT_RT
-#error "perfmon allocates and wakes with interrupts off, which CONFIG_PREEMPT_RT forbids"
-#endif
 
 #ifndef __uninitialized
 #if __has_attribute(__uninitialized__)
@@ -60,6 +35,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
+#endif
+
+#ifndef PFM_HAVE_DFL_WQ
+#define system_dfl_wq	system_unbound_wq
 #endif
 
 /* Whether ptrace would let a task's own user in, and who else may let it. Under RCU and task_lock. */
@@ -102,6 +81,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 #ifndef ptrauth_strip_user_insn_pac
 #define ptrauth_strip_user_insn_pac(address)	ptrauth_strip_insn_pac(address)
+#endif
+
+/* Where the cycle counter disagrees with the event, as under SMT, the driver may shun it. */
+#ifdef PFM_HAVE_AVOID_PMCCNTR
+#define pfm_arm_has_cycle_counter(pmu)	(!(pmu)->avoid_pmccntr)
+#else
+#define pfm_arm_has_cycle_counter(pmu)	true
 #endif
 
 /* The driver's hw.idx is the architecture's number, or that plus one modulo 32. */

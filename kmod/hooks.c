@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/delay.h>
 
+#include "compat.h"
 #include "hooks.h"
 
 #define LINGER	(HZ / 10)
@@ -21,7 +22,7 @@ int pfm_hooks_install(struct pfm_hooks *hooks)
 
 void pfm_hooks_tidy_soon(struct pfm_hooks *hooks)
 {
-	queue_delayed_work(system_unbound_wq, &hooks->upkeep, LINGER);
+	queue_delayed_work(system_dfl_wq, &hooks->upkeep, LINGER);
 }
 
 static bool try_remove(struct pfm_hooks *hooks)

@@ -23,7 +23,7 @@ int pmu_probe(struct perf_event *event)
 	if (!pmu->pmuver)
 		return -ENODEV;
 	pfm_pmu.nr_general = min_t(unsigned int, pfm_arm_nr_general(pmu), PFM_MAX_GENERAL);
-	pfm_pmu.nr_fixed = 1;
+	pfm_pmu.nr_fixed = pfm_arm_has_cycle_counter(pmu);
 	pfm_pmu.width = 32;
 	pfm_arm_counter_bits = pmu->pmuver >= PMUV3P5 ? U64_MAX : U32_MAX;
 	pmu_set_clock_rate(arch_timer_get_cntfrq());
@@ -41,7 +41,7 @@ int pmu_filter(u64 raw, struct pfm_selector *out)
 
 	out->levels = (raw & ARM_NO_USER ? 0 : PFM_LEVEL_USER) |
 		      (raw & ARM_NO_KERNEL ? 0 : PFM_LEVEL_KERNEL);
-	out->fixed = event == ARMV8_PMUV3_PERFCTR_CPU_CYCLES ? 0 : -1;
+	out->fixed = event == ARMV8_PMUV3_PERFCTR_CPU_CYCLES && pfm_pmu.nr_fixed ? 0 : -1;
 	out->bits = raw & ~ARM_WITH_EL2;
 	/* Under VHE our kernel is at EL2, and EL1 is a guest's. */
 	if (is_kernel_in_hyp_mode())

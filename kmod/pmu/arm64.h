@@ -181,6 +181,19 @@ static __always_inline bool pmu_user_reads(struct task_struct *task)
 	return ctx && READ_ONCE(ctx->nr_user);
 }
 
+/*
+ * From PMUv3p9 on, a thread that reads perf events of its own reads 0 from every
+ * counter whose event lacks this flag. perf counts such events as they come and
+ * go, so a slot has it only in between.
+ */
+static inline void pmu_set_readable(struct perf_event *event, bool readable)
+{
+	if (readable)
+		event->hw.flags |= PERF_EVENT_FLAG_USER_READ_CNT;
+	else
+		event->hw.flags &= ~PERF_EVENT_FLAG_USER_READ_CNT;
+}
+
 static inline void pmu_known_loop(unsigned long n)
 {
 	asm volatile("1: subs %0, %0, #1\nb.ne 1b\nisb" : "+r" (n) : : "cc");

@@ -97,6 +97,7 @@ static int add_slot(struct pfm_holding *holding, unsigned long slot)
 		perf_event_release_kernel(event);
 		return -EBUSY;
 	}
+	pmu_set_readable(event, true);
 	holding->grant.events[slot] = event;
 	if (fixed < 0)
 		holding->held.general++;
@@ -139,8 +140,10 @@ bool pfm_holding_trim(struct pfm_holding *holding, struct pfm_demand keep)
 	if (!gone)
 		return false;
 	grant(holding, holding->grant.slots & ~gone);
-	for_each_set_bit(slot, &gone, PFM_MAX_SLOTS)
+	for_each_set_bit(slot, &gone, PFM_MAX_SLOTS) {
+		pmu_set_readable(holding->grant.events[slot], false);
 		perf_event_release_kernel(holding->grant.events[slot]);
+	}
 	holding->held = keep;
 	return true;
 }

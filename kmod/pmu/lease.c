@@ -161,7 +161,7 @@ static void drop_lapsed(void)
 static void schedule_upkeep(void)
 {
 	if (!delayed_work_pending(&upkeep_work))
-		queue_delayed_work(system_unbound_wq, &upkeep_work, UPKEEP_INTERVAL);
+		queue_delayed_work(system_dfl_wq, &upkeep_work, UPKEEP_INTERVAL);
 }
 
 static bool reconcile_all(void)

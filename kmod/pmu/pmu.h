@@ -81,6 +81,7 @@ unsigned int pmu_kernel_callers(struct pt_regs *regs, unsigned long *callers, un
  * pmu_shortcut_install(handler)	optionally, a cheaper way to that overflow handler
  * pmu_shortcut_remove(handler)
  * pmu_user_reads(task)		whether the driver lets it read counters from user mode
+ * pmu_set_readable(event, yes)	have the driver let such a task read this slot too
  * PMU_USER_REGS		the bits of sample_regs_user that are served
  * pmu_user_reg(regs, n)	one of them
  * pmu_user_return_address(saved)	without the signature that a stack may hold

@@ -94,6 +94,10 @@ static __always_inline bool pmu_user_reads(struct task_struct *task)
 			    READ_ONCE(pfm_x86_all_may_read));
 }
 
+static inline void pmu_set_readable(struct perf_event *event, bool readable)
+{
+}
+
 static inline void pmu_known_loop(unsigned long n)
 {
 	/* rdpmc does not wait for earlier instructions by itself. */
