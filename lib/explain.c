@@ -3,17 +3,25 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "error.h"
 #include "monitor.h"
 
+/* The inode that the kernel gives its first user namespace. */
+#define HOST_USER_NAMESPACE 0xeffffffdU
+
+/* The root of a rootless container has every capability, and perf heeds none. */
 static bool has_capability(int capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {};
+	struct stat own;
 
+	if (!stat("/proc/self/ns/user", &own) && own.st_ino != HOST_USER_NAMESPACE)
+		return false;
 	syscall(SYS_capget, &header, sets);
 	return sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
 }

@@ -70,6 +70,9 @@ int pfm_attr_open(struct perf_event_attr *attr, const struct pfm_event *event, p
 
 	if (fd >= 0)
 		return fd;
+	/* That is seccomp's answer. Another user's process would give EACCES. */
+	if (errno == EPERM)
+		wish.pid = 0;
 	if (errno == ENOSYS)
 		return pfm_fail(ENOSYS, "this kernel has no perf_event; use one built with CONFIG_PERF_EVENTS");
 	if (errno == EBUSY)
