@@ -31,6 +31,8 @@ static uint64_t interrupted_at(const ucontext_t *context)
 	return (uint64_t)context->uc_mcontext.gregs[REG_RIP];
 #elif defined(__aarch64__)
 	return context->uc_mcontext.pc;
+#elif defined(__powerpc64__)
+	return context->uc_mcontext.gp_regs[32];	/* nip */
 #else
 	(void)context;
 	return 0;

@@ -27,6 +27,9 @@ uint64_t pfm_user_registers(const struct pfmon *mon)
 #elif defined(__aarch64__)
 	/* x19, x29, x30, sp and pc; or x0 to x30, sp and pc */
 	return pfm_has_flag(mon, PFMON_FRAME_REGISTERS) ? 0x1e0080000 : 0x1ffffffff;
+#elif defined(__powerpc64__)
+	/* r1, r31, nip and link; or r0 to r31, nip and link */
+	return pfm_has_flag(mon, PFMON_FRAME_REGISTERS) ? 0x1180000002 : 0x11ffffffff;
 #else
 	return 0;
 #endif

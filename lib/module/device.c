@@ -8,6 +8,12 @@
 #include "../error.h"
 #include "module.h"
 
+#if defined(__aarch64__) || defined(__x86_64__)
+#define HAS_MODULE true
+#else
+#define HAS_MODULE false
+#endif
+
 static int fail_to_open(void)
 {
 	if (errno == ENOENT && !access("/sys/module/perfmon", F_OK))
@@ -46,6 +52,8 @@ int pfm_device_open(struct pfm_info *info)
 {
 	int fd, error;
 
+	if (!HAS_MODULE && pfm_core_pmu()->kinds)
+		return pfm_fail(ENOENT, "the perfmon module is for x86-64 and arm64 alone; PFMON_SOURCE=perf does without it");
 	if (!pfm_core_pmu()->kinds)
 		return pfm_fail(ENODEV, "this machine has no PMU, so it has no core events; use one that has, or have the hypervisor expose it, and run 'modprobe perfmon'");
 	fd = open(PFM_DEVICE, O_RDWR | O_CLOEXEC | O_NONBLOCK);

@@ -13,7 +13,8 @@ PKG_CONFIG ?= pkg-config
 else
 triplet-arm64 := aarch64-linux-gnu
 triplet-x86_64 := x86_64-linux-gnu
-CROSS := $(or $(triplet-$(TARGET)),$(error TARGET is host, arm64 or x86_64))-
+triplet-ppc64le := powerpc64le-linux-gnu
+CROSS := $(or $(triplet-$(TARGET)),$(error TARGET is host, arm64, x86_64 or ppc64le))-
 SYSROOT := $(or $(shell tools/vm/fetch root $(TARGET)),$(error no guest root))/tree
 override CC := $(CROSS)gcc --sysroot=$(SYSROOT)
 override CXX := $(CROSS)g++ --sysroot=$(SYSROOT)
@@ -33,6 +34,10 @@ CCACHE := $(CCACHE)
 warnings = -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror)
 c_warnings = $(warnings) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat-security
 preprocess = -D_GNU_SOURCE -DPFMON_VERSION='"$(VERSION)"' -Iinclude -Iinclude/uapi $(CPPFLAGS)
+ifeq ($(MACHINE),powerpc64le)
+# There the kernel's __u64 is otherwise a long.
+preprocess += -D__SANE_USERSPACE_TYPES__
+endif
 generate = -fPIC -pthread -fdebug-prefix-map=$(CURDIR)=.
 
 # $(call c_flags,SOURCE): all that the compiler and clang-tidy are told.

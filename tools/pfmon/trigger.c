@@ -37,6 +37,13 @@
 #define STEPS_PAST_BREAKPOINTS false
 #endif
 
+/* POWER's perf has breakpoints on data alone. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define HAS_BREAKPOINTS true
+#else
+#define HAS_BREAKPOINTS false
+#endif
+
 /* The si_code with which ptrace says so. */
 #define STEPPED_INTO_HANDLER SIGTRAP
 
@@ -234,6 +241,8 @@ struct trigger *trigger_new(const struct options *options, pid_t pid, trigger_ac
 {
 	struct trigger *trigger = xcalloc(1, sizeof(*trigger));
 
+	if (!HAS_BREAKPOINTS)
+		die("code triggers are for arm64 and x86-64; mark the code as a region, and use --regions");
 	*trigger = (struct trigger) {
 		.options = options, .pid = pid, .action = action, .data = data,
 		.counting = !options->trigger_start,

@@ -140,6 +140,8 @@ static void place_object(struct analysis *analysis, const struct describer *desc
 	if (object->kind == OBJECT_FILE)
 		binary = binary_open(object, &problem);
 	if (binary) {
+		if (describer && describer->caveat && describer->caveat(binary))
+			result_warn(&profile->about, "%s", describer->caveat(binary));
 		place_sites(analysis, describer, binary, sites, nr);
 		binary_close(binary);
 		return;

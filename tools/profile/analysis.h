@@ -56,6 +56,8 @@ struct describer {
 	size_t (*describe)(void *state, uint64_t address, const struct symbol *symbol,
 			   struct scope *scopes);
 	void (*close)(void *state);
+	/* Optional: a warning about what it cannot do for @binary, or NULL. */
+	const char *(*caveat)(const struct binary *binary);
 };
 
 /* Binaries that cannot be used are added to the warnings of @profile. */

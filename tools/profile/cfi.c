@@ -8,6 +8,8 @@
 
 #ifdef __aarch64__
 const uint8_t base_registers[] = { [BASE_FP] = 29, [BASE_RA] = 30, [BASE_SPARE] = 19, [BASE_SP] = 31 };
+#elif defined(__powerpc64__)
+const uint8_t base_registers[] = { [BASE_FP] = 31, [BASE_RA] = 65, [BASE_SPARE] = 30, [BASE_SP] = 1 };
 #else
 const uint8_t base_registers[] = { [BASE_FP] = 6, [BASE_RA] = 16, [BASE_SPARE] = 3, [BASE_SP] = 7 };
 #endif
@@ -127,6 +129,9 @@ static bool has_frame_record(const struct step *step)
 	const struct rule *fp = &step->callers[BASE_FP], *ra = &step->callers[BASE_RA];
 	bool saved_as_pair = ra->load && fp->base == ra->base && ra->offset - 8L == fp->offset;
 
+	/* On POWER each frame begins with a link to the last. */
+	if (CFI_MACHINE == EM_PPC64)
+		return step->cfa.base != BASE_SP || step->cfa.offset;
 	/* On arm64 gcc goes on describing the frame from sp when it has a frame pointer. */
 	return fp->load && ((saved_as_pair && CFI_MACHINE == EM_AARCH64) || step->cfa.base == BASE_FP);
 }

@@ -14,6 +14,9 @@
 #ifdef __aarch64__
 #define CFI_MACHINE	EM_AARCH64
 #define CFI_REGISTERS	32	/* in DWARF's numbering */
+#elif defined(__powerpc64__)
+#define CFI_MACHINE	EM_PPC64
+#define CFI_REGISTERS	17	/* samples have none there */
 #else
 #define CFI_MACHINE	EM_X86_64
 #define CFI_REGISTERS	17

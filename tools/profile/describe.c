@@ -196,5 +196,11 @@ static size_t with_loops(void *state, uint64_t address, const struct symbol *sym
 	return describe(state, address, symbol, scopes, true);
 }
 
-const struct describer describe_lines = { open_state, without_loops, close_state };
-const struct describer describe_loops = { open_state, with_loops, close_state };
+static const char *loops_caveat(const struct binary *binary)
+{
+	return flow_can_decode(binary) ? NULL :
+	       "loops are found only in x86-64 and arm64 code; elsewhere their samples go to the function";
+}
+
+const struct describer describe_lines = { open_state, without_loops, close_state, NULL };
+const struct describer describe_loops = { open_state, with_loops, close_state, loops_caveat };

@@ -230,13 +230,18 @@ static void link_cases(struct flow *flow)
 	}
 }
 
+bool flow_can_decode(const struct binary *binary)
+{
+	return binary->machine == EM_AARCH64 || binary->machine == EM_X86_64;
+}
+
 void flow_decode(struct flow *flow, const struct binary *binary, const struct code_range *ranges,
 		 size_t nr_ranges)
 {
 	struct decoder decoder = { .is_arm64 = binary->machine == EM_AARCH64 };
 
 	*flow = (struct flow){};
-	if ((!decoder.is_arm64 && binary->machine != EM_X86_64) ||
+	if (!flow_can_decode(binary) ||
 	    cs_open(decoder.is_arm64 ? CS_ARCH_ARM64 : CS_ARCH_X86,
 		    decoder.is_arm64 ? CS_MODE_ARM : CS_MODE_64, &decoder.handle) != CS_ERR_OK)
 		return;

@@ -31,7 +31,8 @@ struct flow {
 	uint32_t entry;
 };
 
-/* Leaves @flow empty for a machine other than x86 and arm64. It starts at @ranges[0]. */
+bool flow_can_decode(const struct binary *binary);
+/* Leaves @flow empty unless flow_can_decode(). It starts at @ranges[0]. */
 void flow_decode(struct flow *flow, const struct binary *binary, const struct code_range *ranges,
 		 size_t nr_ranges);
 void flow_add_edge(struct flow *flow, uint32_t from, uint32_t to);

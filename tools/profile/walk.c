@@ -212,8 +212,12 @@ static void follow_chain(struct walker *walker, const struct step *step, const u
 			 const uint64_t *end)
 {
 	for (; next < end; next++) {
-		const struct frame *frame = add_user_frame(walker, *next - 1);
+		const struct frame *frame;
 
+		/* POWER's outermost frame says so with a return address of 0. */
+		if (CFI_MACHINE == EM_PPC64 && !*next)
+			return;
+		frame = add_user_frame(walker, *next - 1);
 		if (!frame)
 			return;
 		step = frame->step;
@@ -243,12 +247,40 @@ static inline bool chain_goes_on_here(const struct machine *m, const struct step
 	       locate(m, &step->callers[BASE_FP], &record) && record == m->chain_fp;
 }
 
+/*
+ * POWER's chain begins with the link register, and goes on from the frame above the
+ * stack pointer. If that is the sampled function's, only one of the two is its caller.
+ */
+static void follow_power_chain(struct walker *walker, const struct step *step,
+			       const uint64_t *chain, const uint64_t *end)
+{
+	if (end - chain < 2) {
+		follow_chain(walker, step, end, end);
+	} else if (!step || (!step->framed && step->callers[BASE_RA].load)) {
+		add_cut(walker);
+		follow_chain(walker, NULL, chain + (step ? 1 : 2), end);
+	} else if (!step->framed) {
+		follow_chain(walker, step, chain, end);
+	} else if (step->callers[BASE_RA].load) {
+		follow_chain(walker, step, chain + 1, end);
+	} else {
+		const struct frame *caller = add_user_frame(walker, *chain - 1);
+
+		if (caller)
+			follow_chain(walker, caller->step, chain + 2, end);
+	}
+}
+
 /* Without registers, the chain is all there is to go by. */
 static void walk_chain(struct walker *walker, uint64_t pc, const uint64_t *chain,
 		       const uint64_t *end)
 {
 	const struct frame *frame = add_user_frame(walker, pc);
 
+	if (frame && CFI_MACHINE == EM_PPC64) {
+		follow_power_chain(walker, frame->step, chain, end);
+		return;
+	}
 	if (frame && frame->step && !frame->step->framed && !frame->step->outermost)
 		add_cut(walker);
 	if (frame)
