@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Packages for Debian and for RPM systems. Both install the module as DKMS sources.
 
-.PHONY: dist deb check-deb rpm install-dkms
+.PHONY: dist deb check-deb rpm check-rpm install-dkms
 
 tarball := build/perfmon-$(VERSION).tar.gz
 dkms_directory = $(DESTDIR)$(PREFIX)/src/perfmon-$(VERSION)
@@ -13,8 +13,8 @@ dist:
 deb rpm: dist
 	@tools/packaging/make-$@ $(VERSION)
 
-check-deb: deb
-	@tools/packaging/check-deb
+check-deb check-rpm: check-%: %
+	@tools/packaging/$@
 
 install-dkms:
 	for file in $(kmod_sources); do install -D -m 644 $$file '$(dkms_directory)'/$$file; done
