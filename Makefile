@@ -12,7 +12,7 @@ INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 
-# "host" is this machine; arm64 and x86_64 are the guests of tools/vm.
+# "host" is this machine; arm64, x86_64 and ppc64le are the guests of tools/vm.
 TARGET := host
 B := build/$(TARGET)
 
@@ -64,7 +64,9 @@ help:
 	@echo 'make demo             show pfmon at work in a guest'
 	@echo 'make check            the selftests, on the host and in guests (T, ON, V)'
 	@echo 'make check-debug      the same on a kernel with KASAN, lockdep and kmemleak'
+	@echo 'make check-ports      the same on the newest Linux, and on ppc64le'
 	@echo 'make check-all        the same on every kernel and CPU'
 	@echo 'make check-papi       the ctests of PAPI, on perf_event and on our component'
+	@echo 'make check-deb        install, use and purge the packages in a guest (check-rpm: the RPMs)'
 	@echo 'make bench            the benchmarks (T, ON)'
 	@echo 'make lint             checkpatch, shellcheck, sparse and clang-tidy (FILES)'

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Event names and the event string.  libpfm4 is told to take this machine for a Skylake server.
- * Runs on: host
+ * Runs on: host power
  */
 #include "common.h"
 
@@ -9,6 +9,8 @@ static __attribute__((constructor)) void force_model(void)
 {
 #ifdef __aarch64__
 	setenv("LIBPFM_FORCE_PMU", "arm_n1", 1);
+#elif defined(__powerpc64__)
+	setenv("LIBPFM_FORCE_PMU", "power9", 1);
 #else
 	setenv("LIBPFM_FORCE_PMU", "skx", 1);
 #endif
@@ -81,6 +83,8 @@ TEST(manual_names_and_presets)
 	} cases[] = {
 #ifdef __aarch64__
 		{ "l1d_cache_refill", 0x03 }, { "arm_n1::BR_RETIRED:u", 0x21 }, { "papi_l2_dcm", 0x17 },
+#elif defined(__powerpc64__)
+		{ "pm_br_mpred_cmpl", 0x400f6 }, { "power9::PM_RUN_INST_CMPL:u", 0x400fa },
 #else
 		{ "BR_INST_RETIRED:CONDITIONAL", 0x01c4 }, { "br_inst_retired.conditional:uk", 0x01c4 },
 		{ "skx::L1D:REPLACEMENT", 0x0151 }, { "papi_l1_dcm", 0x0151 },

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The packer's plans are valid, and as short as Hall's theorem says they can be.
- * Runs on: host
+ * Runs on: host power
  */
 #include <errno.h>
 #include <kselftest_harness.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * The perf source on software events, which every machine has.  Page faults are the truth.
- * Runs on: host nopmu
+ * Runs on: host nopmu power
  */
 #include <poll.h>
 #include <pthread.h>
@@ -189,7 +189,7 @@ TEST(a_small_ring_wraps_and_loses_nothing_if_drained)
 	EXPECT_EQ(0, totals.lost);
 
 	/* Left alone it fills, says so, and counts what it drops. */
-	touch_pages(2000);
+	touch_pages(4000);
 	ASSERT_OK(pfmon_stop(mon));
 	EXPECT_EQ(1, poll(&(struct pollfd){ pfmon_poll_fd(mon), POLLIN, 0 }, 1, 1000));
 	ASSERT_OK(pfmon_each_record(mon, note_record, &seen));

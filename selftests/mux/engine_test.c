@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Properties of the policies, the sums and the estimator, on seeded inputs.
- * Runs on: host
+ * Runs on: host power
  */
 #include <kselftest_harness.h>
 #include <math.h>

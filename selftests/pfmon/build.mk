@@ -10,7 +10,7 @@ $(call test_needs,$(B)/$(d)/work.symbols)
 $(B)/$(d)/work.symbols: $(B)/$(d)/work
 	$(Q)$(CROSS)nm $< >$@
 
-ifeq ($(TARGET),host)
+ifneq ($(filter host ppc64le,$(TARGET)),)
 $(call test_needs,$(B)/$(d)/locale/de_DE)
 
 $(B)/$(d)/locale/de_DE:

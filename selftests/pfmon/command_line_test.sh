@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs on: host
+# Runs on: host power
 # Exit statuses, streams, formats and refusals, which need no PMU.
 
 # shellcheck source=selftests/pfmon/common.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs on: host exact
+# Runs on: host exact power
 # What pfmon follows, and when it starts and stops, against work of known size.
 
 # shellcheck source=selftests/pfmon/common.sh

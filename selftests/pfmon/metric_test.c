@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Runs on: host arm64:exact */
+/* Runs on: host arm64:exact power */
 #include <kselftest_harness.h>
 #include <math.h>
 #include <pfmon.h>
@@ -85,6 +85,7 @@ TEST(an_interval_holds_every_point_of_the_operands)
 	EXPECT_TRUE(bounded > 5 && bounded < 35);
 }
 
+#if defined(__x86_64__) || defined(__aarch64__)
 FIXTURE(model) {};
 FIXTURE_SETUP(model) {}
 FIXTURE_TEARDOWN(model) {}
@@ -135,5 +136,6 @@ TEST_F(model, has_every_group)
 		metrics_free(&metrics);
 	}
 }
+#endif
 
 TEST_HARNESS_MAIN

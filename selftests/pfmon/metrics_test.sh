@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs on: host
+# Runs on: host power
 
 # shellcheck source=selftests/pfmon/common.sh
 . ./common.sh

@@ -11,8 +11,11 @@ endef
 profile_library := $(B)/$(d)/libwork.so
 profile_linked := $(profile_library) $(call runpath,.)
 
+# Its loops are longer than a conditional branch of POWER's reaches.
+ifneq ($(TARGET),ppc64le)
 $(eval $(call profile_workload,nest-O2,nest.c,-O2 -fno-omit-frame-pointer))
 $(eval $(call profile_workload,nest-O3,nest.c,-O3))
+endif
 $(eval $(call profile_workload,callers-fp,callers.c,-O2 -pthread -fno-omit-frame-pointer))
 $(eval $(call profile_workload,callers-bare,callers.c,-O2 -pthread -fomit-frame-pointer))
 $(eval $(call profile_workload,libwork.so,library.c,-O2 -shared -fPIC -Xlinker -soname=libwork.so))

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # Samples get the names of the code that was mapped when they were taken.
-# Runs on: host arm64:exact
+# Runs on: host arm64:exact power
 
 # shellcheck source=selftests/profile/profile.sh
 . ./profile.sh

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # pfmon's sampling options.
-# Runs on: host
+# Runs on: host power
 
 # shellcheck source=selftests/profile/profile.sh
 . ./profile.sh
@@ -11,9 +11,13 @@ program=("$here/program-static" "$rounds")
 said() { pfmon "$@" 2>&1; }
 rows() { grep -c ' program-static$'; }
 
-check_match '--sample finds an event by itself' $'samples [1-9][0-9]* lost [0-9] throttled 0\n.* in_program ' \
-	"$(said --sample -- "${program[@]}")"
-check_match '-g alone samples too' 'total%' "$(said -g -- "${program[@]}")"
+if [ "$SELFTEST_PLACE" = power ]; then
+	skip '--sample and -g find an event by themselves' 'emulated cycles never interrupt'
+else
+	check_match '--sample finds an event by itself' \
+		$'samples [1-9][0-9]* lost [0-9] throttled 0\n.* in_program ' "$(said --sample -- "${program[@]}")"
+	check_match '-g alone samples too' 'total%' "$(said -g -- "${program[@]}")"
+fi
 check_match 'a short period turns sampling on' 'period 200,003' \
 	"$(said -e cpu-clock --short-smpl-periods=200003 -- true)"
 check_equal 'an event without a period is only counted' task-clock \
@@ -32,11 +36,12 @@ check_match 'and is printed beside them' ' in_program ' "$(cat printed)"
 check_equal "the command's output and status pass through" 'out 3' \
 	"$(pfmon --sample -- sh -c 'printf out; exit 3' 2>/dev/null; echo " $?")"
 
-# The command stops pfmon, so that nothing empties a ring of a few samples.
+# The command stops pfmon, so that nothing empties a ring of a few samples, or of one page.
 # shellcheck disable=SC2016
 check_match 'lost samples are counted, and warned of' 'lost [1-9][0-9].*were lost or throttled' \
 	"$(said "${sampling[@]}" --smpl-entries=16 -- \
-		sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID; sleep 0.02; "$1" 40000' sh "${program[@]}")"
+		sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID; sleep 0.02; "$1" 40000' sh \
+		"$here/program-static" $((rounds * $(getconf PAGESIZE) / 4096)))"
 
 while IFS='|' read -r options message; do
 	# shellcheck disable=SC2086

@@ -14,6 +14,10 @@ unset DEBUGINFOD_URLS
 if [ "$SELFTEST_PLACE" = host ]; then
 	sampling=(-e cpu-clock --long-smpl-periods=100003)
 	rounds=400000
+elif [ "$SELFTEST_PLACE" = power ]; then
+	# The emulated counters of POWER never interrupt.
+	sampling=(-e cpu-clock --long-smpl-periods=20011)
+	rounds=60000
 else
 	sampling=(-e cycles --long-smpl-periods=20011)
 	rounds=60000

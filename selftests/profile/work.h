@@ -9,6 +9,8 @@
 
 #ifdef __aarch64__
 #define MULTIPLY "mul %0, %0, %0"
+#elif defined(__powerpc64__)
+#define MULTIPLY "mulld %0, %0, %0"
 #else
 #define MULTIPLY "imul %0, %0"
 #endif

@@ -20,6 +20,7 @@ static void touch(size_t pages)
 	volatile char *memory = mmap(NULL, pages * page, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
+	madvise((void *)memory, pages * page, MADV_NOHUGEPAGE);
 	for (size_t i = 0; i < pages; i++)
 		memory[i * page] = 1;
 	munmap((void *)memory, pages * page);

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # What the markers do, with page faults as the known truth.
-# Runs on: host
+# Runs on: host power
 # shellcheck disable=SC2154
 . ../tap.sh
 . ./rows.sh
@@ -81,8 +81,9 @@ check_match 'with the reason' 'nested more than 65536 deep' "$csv"
 check_equal 'what came before it stands' '1 4 4' "$(rows fine)"
 check_equal 'what it cut short is not counted' '1 <not counted> <not counted>' "$(rows deep)"
 
-check_match 'so has the room for regions' 'need more than 64 KiB' \
-	"$(ulimit -f 64; pfmon --regions -x, -e page-faults -- ./faults many 2>&1 | grep KiB)"
+room=$(($(getconf PAGESIZE) / 1024 + 64))
+check_match 'so has the room for regions' "need more than $room KiB" \
+	"$(ulimit -f $room; pfmon --regions -x, -e page-faults -- ./faults many 2>&1 | grep KiB)"
 
 measure -e page-faults,page-faults,page-faults -- sh -c 'ulimit -n 5; exec ./faults nest'
 check_equal 'a thread that cannot count shows no zero' '3 <not counted> <not counted>' \
@@ -97,7 +98,7 @@ check_match 'a program without markers is explained' 'reached no region' "$csv"
 
 # shellcheck disable=SC2016
 measure -e page-faults -- bash -c './faults nest; fd=${PFMON_REGIONS#*:}
-	yes | dd bs=64 seek=64 count=1 conv=notrunc status=none of=/dev/fd/${fd%:*}'
+	yes | dd bs=64 seek=$(($(getconf PAGESIZE) / 64)) count=1 conv=notrunc status=none of=/dev/fd/${fd%:*}'
 check_match 'a command that scribbles on the records' 'overwrote its regions' "$csv"
 # shellcheck disable=SC2016
 measure -e page-faults -- bash -c './faults nest; fd=${PFMON_REGIONS#*:}; sums=$(($(getconf PAGESIZE) + 144))

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs on: host
+# Runs on: host power
 # Saving and merging, with the variables that each launcher sets.
 
 # shellcheck source=selftests/report/common.sh

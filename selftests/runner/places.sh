@@ -4,7 +4,7 @@
 # Where tests run. A site is "host" or ARCH/KERNEL/PLACE[/CPU], and takes the
 # tests whose "Runs on:" line has PLACE or ARCH:PLACE.
 
-readonly PLACES=(host exact smp wide slow nomodule nopmu vhe max debug silicon
+readonly PLACES=(host exact smp wide slow nomodule nopmu vhe max debug smt power silicon
 		 amd amd-v2 intel intel-legacy)
 
 # The slowest come first, so that two at a time finish together.
@@ -20,12 +20,16 @@ debug_sites=(
 	x86_64/debug/{exact,smp,debug}/amd x86_64/debug/{amd,amd-v2,intel,intel-legacy}
 )
 
+# These fetch more, and the newest kernel changes under us, so "make check" has none.
+ports_sites=(arm64/7/{exact,smp,smt} x86_64/7/{exact/amd,smp/intel,amd-v2,intel} ppc64le/6.12/power)
+
 all_sites=(
 	host arm64/{6.12,6.1,7,debug}/{exact,smp,nomodule,nopmu,vhe,max}
 	x86_64/{6.12,6.1}/{exact,smp}/{amd,amd-v2,intel,intel-legacy}
 	arm64/{6.12,6.1}/slow x86_64/6.12/slow/intel-legacy {arm64,x86_64}/6.12/wide
 	x86_64/{7,debug}/{exact,smp}/{amd,intel} {arm64,x86_64}/debug/debug
 	x86_64/{6.12,6.1,7,debug}/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy}
+	arm64/7/smt ppc64le/6.12/power
 )
 
 bench_sites=(
@@ -43,9 +47,11 @@ guest_options()
 	case $place in
 	exact | slow) options+=(--exact) ;;
 	smp | debug) cpus=2 ;;
+	smt) options+=(--threads 2) cpus=2 ;;
 	wide) cpus=8 ;;
 	nomodule) options+=(--no-module) source= ;;
 	nopmu) options+=(--no-pmu) source= ;;
+	power) source= ;;
 	vhe) options+=(--vhe) ;;
 	*) cpu=$place ;;
 	esac

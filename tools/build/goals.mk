@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Testing and linting. Documentation/testing.md describes T, ON and FILES.
 
-.PHONY: check check-debug check-all bench bug-report demo lint selftests-data
+.PHONY: check check-debug check-ports check-all bench bug-report demo lint selftests-data
 
 selftests = @selftests/run $1 $(if $(ON),--on '$(ON)') $(if $(filter 1,$(V)),--verbose) $(T)
 
@@ -10,6 +10,9 @@ check:
 
 check-debug:
 	$(call selftests,debug)
+
+check-ports:
+	$(call selftests,ports)
 
 check-all:
 	$(call selftests,all)

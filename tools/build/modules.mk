@@ -89,7 +89,12 @@ obj-m += $(if $(wildcard kmod/Kbuild),kmod/)
 $(foreach name,$(test_modules),$(call test_module_kbuild,$(name)))
 endef
 
-ifdef K
+ifeq ($(TARGET)$(if $K,:),ppc64le:)
+# The module does not drive this PMU, so the guest has only the kernel's own.
+$K/built:
+	$(Q)$(stock_modules) && PATH=$$PATH:/sbin depmod -b $K/root/usr $$(ls $(kernel)/modules)
+	$(Q)touch $@
+else ifdef K
 # All the modules, in $K/root, where modprobe finds them.
 $K/built: MAKEOVERRIDES :=
 $K/built: $(kmod_sources) $(test_module_sources) | $K/src

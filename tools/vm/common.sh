@@ -25,7 +25,8 @@ describe_arch()
 	case $1 in
 	arm64) triplet=aarch64-linux-gnu debian_arch=arm64 ;;
 	x86_64) triplet=x86_64-linux-gnu debian_arch=amd64 ;;
-	*) die "no architecture '$1': choose arm64 or x86_64" ;;
+	ppc64le) triplet=powerpc64le-linux-gnu debian_arch=ppc64el ;;
+	*) die "no architecture '$1': choose arm64, x86_64 or ppc64le" ;;
 	esac
 }
 

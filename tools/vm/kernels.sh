@@ -8,14 +8,11 @@
 # The modules of Debian's own that a guest can load.
 readonly STOCK_MODULES='virtio_pci virtio_console msr kvm-amd'
 
-# Arranges the kernel whose packages are unpacked in debs/.
-arrange_packages()
+arrange_modules()
 {
 	local release module
 
 	release=$(ls debs/lib/modules)
-	ln -s debs/usr/src/linux-headers-*-common source
-	ln -s "debs/usr/src/linux-headers-$release" objtree
 	mkdir -p "modules/$release"
 	cp "debs/lib/modules/$release"/modules.{builtin,builtin.modinfo,order} "modules/$release"
 	depmod -b debs "$release"
@@ -24,6 +21,14 @@ arrange_packages()
 	done | awk '$1 == "insmod" { print $2 }' | sort -u | xargs -r cp -t "modules/$release"
 	find modules -name '*.xz' -exec unxz {} +
 	rm -r debs/lib/modules
+}
+
+# Arranges the kernel whose packages are unpacked in debs/.
+arrange_packages()
+{
+	ln -s debs/usr/src/linux-headers-*-common source
+	ln -s "debs/usr/src/linux-headers-$(ls debs/lib/modules)" objtree
+	arrange_modules
 }
 
 # make_kernel FLAVOUR
@@ -42,6 +47,16 @@ make_kernel()
 	(use_apt "$(dpkg --print-architecture)"; unpack debs "$kbuild")
 	mv debs/boot/vmlinuz-* image
 	arrange_packages
+}
+
+# make_power_kernel VERSION: with the 64 KiB pages that clusters use, and nothing for kbuild.
+make_power_kernel()
+{
+	install_lists build vm
+	use_apt ppc64el
+	unpack debs "$(dependency "linux-image-$1-powerpc64le-64k" linux-image-)"
+	mv debs/boot/vmlinux-* image
+	arrange_modules
 }
 
 # Makes the next release's programs in debs/ run on that release's own libc.
