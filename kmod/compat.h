@@ -87,7 +87,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #ifdef PFM_HAVE_AVOID_PMCCNTR
 #define pfm_arm_has_cycle_counter(pmu)	(!(pmu)->avoid_pmccntr)
 #else
-#define pfm_arm_has_cycle_counter(pmu)	true
+#define pfm_arm_has_cycle_counter(pmu)	((void)(pmu), true)
 #endif
 
 /* The driver's hw.idx is the architecture's number, or that plus one modulo 32. */

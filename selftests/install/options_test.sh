@@ -41,9 +41,9 @@ while read -r row; do
 	[[ $row == *arm64* ]] && arch=arm64 || arch=x86_64
 	for option in ${row//[\`,]/}; do
 		if [[ $option == CONFIG_* && $row == not* ]]; then
-			stops "with $option" "without $option: " $arch "\$a $option=y"
+			stops "with $option" "without $option: " "$arch" "\$a $option=y"
 		elif [[ $option == CONFIG_* ]]; then
-			stops "without $option" "with $option .*to " $arch "/^$option=/d"
+			stops "without $option" "with $option .*to " "$arch" "/^$option=/d"
 		fi
 	done
 done <<<"$table"
