@@ -133,6 +133,8 @@ int pfm_load(struct pfm_context *ctx, const struct pfm_load *arg)
 		return -EINVAL;
 	if (pfm_loaded(ctx))
 		return -EBUSY;
+	if (ctx->flags & PFM_FL_INHERIT && ctx->nr_sets > PFM_MAX_INHERITED_SETS)
+		return -E2BIG;
 	err = pfm_may_load(ctx) ?: pfm_slices_prepare(ctx);
 	if (err)
 		return err;

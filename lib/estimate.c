@@ -139,15 +139,3 @@ void pfm_estimate(const struct pfm_result *result, uint64_t enabled_ns, struct p
 	else
 		count->value = whole((double)result->count / count->coverage);
 }
-
-void pfm_result_add(struct pfm_result *total, const struct pfm_result *part)
-{
-	total->count += part->count;
-	total->time_running += part->time_running;
-	total->time_missed += part->time_missed;
-	total->runs += part->runs;
-	total->sampled += part->sampled;
-	total->lost += part->lost;
-	total->throttled += part->throttled;
-	pfm_sums_add(&total->sums, &part->sums);
-}

@@ -13,7 +13,4 @@
  */
 void pfm_estimate(const struct pfm_result *result, uint64_t enabled_ns, struct pfmon_count *count);
 
-/* Pools two contexts' results, so that their total is estimated as one. */
-void pfm_result_add(struct pfm_result *total, const struct pfm_result *part);
-
 #endif

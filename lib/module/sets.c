@@ -140,6 +140,8 @@ static int pack(struct pfmon *mon, unsigned int general)
 {
 	struct pfm_module *module = mon->module;
 	struct pfm_pack_item *items = malloc(module->count * sizeof(*items));
+	bool follows = pfm_has_flag(mon, PFMON_INHERIT) || mon->options.target == PFMON_TARGET_PROCESS;
+	int most = follows ? PFM_MAX_INHERITED_SETS : PFM_MAX_SETS;
 	size_t misfit;
 
 	if (!items)
@@ -153,9 +155,9 @@ static int pack(struct pfmon *mon, unsigned int general)
 	if (module->set_count > 0)
 		make_columns(module, items);
 	free(items);
-	if (module->set_count > PFM_MAX_SETS)
+	if (module->set_count > most)
 		return pfm_fail(E2BIG, "the events need %d sets, and the most is %d; count them in several runs",
-				module->set_count, PFM_MAX_SETS);
+				module->set_count, most);
 	if (module->set_count > 0)
 		return 0;
 	if (errno != ENOSPC)

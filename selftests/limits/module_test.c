@@ -38,6 +38,10 @@ TEST_F(kmod, the_most_sets_of_a_monitor)
 	EXPECT_EQ(NULL, open_sets(4097, 0));
 	EXPECT_EQ(E2BIG, errno);
 	EXPECT_NE(NULL, strstr(pfmon_error(), "the most is 4096"));
+
+	EXPECT_NE(NULL, open_sets(1024, PFMON_INHERIT)) TH_LOG("%s", pfmon_error());
+	EXPECT_EQ(NULL, open_sets(1025, PFMON_INHERIT));
+	EXPECT_NE(NULL, strstr(pfmon_error(), "the most is 1024"));
 }
 
 static int attach_sampler(struct pfmon_options options, uint64_t period)
@@ -82,13 +86,15 @@ static uint32_t rows_of(int fd)
 /* With so many sets, a few hundred threads fill the room. Only set 0 has a turn. */
 TEST_F_TIMEOUT(kmod, exited_threads_past_the_room_share_a_row, 0)
 {
-	static struct pfm_setdesc sets[PFM_MAX_SETS];
+	static struct pfm_setdesc sets[PFM_MAX_INHERITED_SETS + 1];
 	int fd = counter(PFM_FL_INHERIT | PFM_FL_PER_THREAD, USER_INSTRUCTIONS);
 	uint32_t threads = 0, rows;
 
-	for (int i = 0; i < PFM_MAX_SETS; i++)
+	for (int i = 0; i <= PFM_MAX_INHERITED_SETS; i++)
 		sets[i].set_id = i;
-	ASSERT_EQ(0, call_vector(fd, PFM_IOC_CREATE_SETS, sets, PFM_MAX_SETS));
+	ASSERT_EQ(0, call_vector(fd, PFM_IOC_CREATE_SETS, sets, PFM_MAX_INHERITED_SETS + 1));
+	ASSERT_EQ(-E2BIG, ctx_load(fd, 0, PFM_LOAD_START));
+	ASSERT_EQ(0, call_vector(fd, PFM_IOC_DELETE_SETS, &sets[PFM_MAX_INHERITED_SETS], 1));
 	ASSERT_EQ(0, ctx_load(fd, 0, PFM_LOAD_START));
 	do {
 		for (int i = 0; i < 50; i++, threads++)

@@ -212,7 +212,7 @@ TEST(pooled_results_equal_their_threads_added_up)
 		}
 		pfm_sums_add_history(&together.sums, &thread.set, &thread.event, thread.now, !i);
 		finish(&thread, &own);
-		pfm_result_add(&pooled, &own);
+		pfm_sums_add(&pooled.sums, &own.sums);
 	}
 	EXPECT_NE(0, pooled.sums.steps.high);
 	EXPECT_EQ(0, memcmp(&together.sums, &pooled.sums, sizeof(pooled.sums)));

@@ -37,6 +37,7 @@
 #define PFM_PMC_BV		1	/* words in a bit vector of PMCs */
 #define PFM_PMD_BV		1
 #define PFM_MAX_SETS		4096
+#define PFM_MAX_INHERITED_SETS	1024	/* each new thread gets state for all, without waiting */
 #define PFM_MAX_ENTRIES		65536	/* in one vector */
 #define PFM_MAX_ARG_SIZE	1024	/* of an argument or an entry */
 #define PFM_MAX_RING_PAGES	65536
