@@ -94,12 +94,15 @@ static inline uint64_t now_ns(void)
 /* Is an instruction a nanosecond, as in the guests of tools/vm? */
 static inline bool emulated(void)
 {
-	for (int attempt = 0; attempt < 20; attempt++) {
-		uint64_t start = now_ns();
+	for (int attempt = 0; attempt < 500; attempt++) {
+		uint64_t start = now_ns(), elapsed;
 
 		known_loop(500000);
-		if (now_ns() - start - 500000 < 20000)
-			return true;
+		elapsed = now_ns() - start;
+		if (elapsed < 520000)
+			return elapsed >= 500000;
+		/* Another CPU that is busy moves the one clock too. */
+		nanosleep(&(struct timespec){ .tv_nsec = 10000000 }, NULL);
 	}
 	return false;
 }
