@@ -309,6 +309,7 @@ int pfm_module_read_parts(struct pfmon *mon, struct pfm_parts *parts)
 {
 	if (mon->options.target != PFMON_TARGET_CPUS)
 		return read_threads(mon, parts);
+	pfm_parts_expect(parts, mon->module->context_count);
 	for_each_context(context, mon->module) {
 		struct pfm_part *part = pfm_parts_add(parts, context->cpu, -1, -1);
 
