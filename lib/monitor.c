@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A monitor's life: options, adjustments, attach, start, stop and close. */
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,19 @@ int pfm_source_from_environment(enum pfmon_source *source)
 	return pfm_fail(EINVAL, "PFMON_SOURCE is '%s'; set it to perfmon, perf or any", name);
 }
 
+/* The kernel shows only online CPUs in an affinity, and that is far cheaper to ask than sysfs. */
+static bool may_run_on_all(const struct pfm_ids *cpus)
+{
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return false;
+	for (size_t i = 0; i < cpus->count; i++)
+		if (!CPU_ISSET((size_t)cpus->ids[i], &allowed))
+			return false;
+	return true;
+}
+
 static int choose_cpus(struct pfmon *mon, const char *list)
 {
 	struct pfm_ids online;
@@ -61,6 +75,8 @@ static int choose_cpus(struct pfmon *mon, const char *list)
 		return pfm_cpus_online(&mon->cpus);
 	if (pfm_cpus_parse(&mon->cpus, list))
 		return -1;
+	if (may_run_on_all(&mon->cpus))
+		return 0;
 	result = pfm_cpus_online(&online);
 	for (size_t i = 0; !result && i < mon->cpus.count; i++)
 		if (!pfm_ids_have(&online, mon->cpus.ids[i]))

@@ -231,14 +231,15 @@ static int add_values(const struct pfm_module *module, int fd, size_t first, siz
 static int add_counts(const struct pfm_module *module, int fd, size_t first, size_t count,
 		      uint64_t *values)
 {
-	struct pfm_results query = query_for(module->regs + first, count, sizeof(struct pfm_result));
-	struct pfm_result results[CHUNK];
+	struct pfm_results query = query_for(module->regs + first, count, PFM_RESULT_SIZE_NO_SUMS);
+	uint64_t results[CHUNK][PFM_RESULT_SIZE_NO_SUMS / sizeof(uint64_t)];
 	struct pfm_row total;
 
+	_Static_assert(!offsetof(struct pfm_result, count), "a result begins with its count");
 	if (ask(fd, &query, &total, results))
 		return -1;
 	for (size_t i = 0; i < count; i++)
-		values[module->events[first + i]->index] += results[i].count;
+		values[module->events[first + i]->index] += *results[i];
 	return query.status & PFM_STATUS_GAPS;
 }
 
