@@ -119,14 +119,23 @@ static struct pfm_sums *rest_sums_of(const struct pfm_context *ctx, const struct
 	return &ctx->mux.rest_sums[set->index * pmu_nr_regs()];
 }
 
+/* A copy takes in the unfinished slice, so that reading does not cut it short. */
+static noinline void add_unfinished(struct pfm_sums *sums, const struct pfm_target *target,
+				    const struct pfm_set_log *log, unsigned int pmd)
+{
+	struct pfm_event_history event = log->events[pmd].history;
+	struct pfm_set_history history = log->history;
+	u64 start = target->slices->start;
+	struct pfm_gap gap = pfm_set_history_add(&history, start, target->time - start);
+
+	pfm_event_history_add(&event, &gap, target->state->counters[pmd].count - log->events[pmd].seen);
+	pfm_sums_add_history(sums, &history, &event, target->time, target->role == PFM_ROLE_FIRST);
+}
+
 void pfm_slices_add_sums(struct pfm_sums *sums, const struct pfm_target *target,
 			 const struct pfm_set *set, unsigned int pmd)
 {
-	struct pfm_event_history event;
-	struct pfm_set_history history;
 	const struct pfm_set_log *log;
-	struct pfm_gap gap;
-	u64 start;
 
 	if (!target->ctx->mux.has_sums)
 		return;
@@ -135,16 +144,11 @@ void pfm_slices_add_sums(struct pfm_sums *sums, const struct pfm_target *target,
 		return;
 	}
 	log = pfm_log_of(target, set);
-	history = log->history;
-	event = log->events[pmd].history;
-	/* A copy takes in the unfinished slice, so that reading does not cut it short. */
-	start = target->slices->start;
-	if (set == target->set && target->time != start) {
-		gap = pfm_set_history_add(&history, start, target->time - start);
-		pfm_event_history_add(&event, &gap,
-				      target->state->counters[pmd].count - log->events[pmd].seen);
-	}
-	pfm_sums_add_history(sums, &history, &event, target->time, target->role == PFM_ROLE_FIRST);
+	if (set == target->set && target->time != target->slices->start)
+		add_unfinished(sums, target, log, pmd);
+	else
+		pfm_sums_add_history(sums, &log->history, &log->events[pmd].history, target->time,
+				     target->role == PFM_ROLE_FIRST);
 }
 
 void pfm_slices_fold_into_rest(const struct pfm_target *target)
