@@ -151,7 +151,7 @@ static void record(const struct program *program)
 static double predict(const struct program *program, int nr_sets)
 {
 	FILE *output = popen(xasprintf("pfmon-mux --format=csv --policy=%s --events=%d --counters=%d "
-				       "--runs=20 %s.trace | tail -1 | cut -d, -f6",
+				       "--runs=200 %s.trace | tail -1 | cut -d, -f6",
 				       PFM_DEFAULT_POLICY, NR_EVENTS,
 				       (NR_EVENTS + nr_sets - 1) / nr_sets, program->name), "r");
 	double error;
