@@ -69,4 +69,5 @@ help:
 	@echo 'make check-papi       the ctests of PAPI, on perf_event and on our component'
 	@echo 'make check-deb        install, use and purge the packages in a guest (check-rpm: the RPMs)'
 	@echo 'make bench            the benchmarks (T, ON)'
+	@echo 'make fuzz             fuzz the parsers, with sanitizers (T, SECONDS)'
 	@echo 'make lint             checkpatch, shellcheck, sparse and clang-tidy (FILES)'
