@@ -31,7 +31,11 @@ list='<?xml version="1.0" encoding="UTF-8" ?>
 reads 'a PerfSuite list' <<<"$list"
 reads '... with its tags left open' <<<"${list// \/>/>}"
 reads '... with a DTD that is not fetched' <<<"${list/<ps_/<!DOCTYPE ps_hwpc_eventlist SYSTEM \"absent.dtd\"><ps_}"
-reads '... in UTF-16' < <(printf '\xff\xfe'; sed -z 's/./&\x00/g' <<<"${list/UTF-8/UTF-16}")
+if [ "$SELFTEST_PLACE" = host ]; then
+	reads '... in UTF-16' < <(iconv -t UTF-16 <<<"${list/UTF-8/UTF-16}")
+else
+	skip '... in UTF-16' "a guest's iconv has no converters"
+fi
 reads '... in Latin-1' < <(sed $'s/UTF-8/ISO-8859-1/; s/<!--/<!-- f\xfcr/' <<<"$list")
 reads '... after a blank line' <<<$'\n'"$list"
 reads 'a name on each line' <<<$'page-faults\ntask-clock'

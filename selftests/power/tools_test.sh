@@ -10,6 +10,12 @@ work=$here/../pfmon/work
 
 said() { pfmon "$@" 2>&1; }
 
+# whole STACK: of the samples in its last function, the percentage that have that stack.
+whole()
+{
+	grep -F ";${1##*;} " stacks | share_of "$1"
+}
+
 # The emulator counts the kernel's instructions too, such as those of the exec.
 check_range 'instructions are counted' 100e6 102e6 \
 	"$(said -x, -e instructions -- "$work" 'do' 100000000 | sed -n '1s/,.*//p')"
@@ -20,9 +26,9 @@ record run -g -- "$here/frames" 3000000
 folded run | grep -E '(middle|_leaf) ' >stacks
 check_equal '-g: no stack has a false frame, or lacks one unmarked' '' \
 	"$(grep -vE '(^|;)main;(\[cut\];)?middle(;(bare|roomy)_leaf)? |;\[cut\];middle ' stacks)"
-check_range 'a leaf without a frame has its callers' 10 30 "$(share_of 'main;middle;bare_leaf' <stacks)"
-check_range 'so has one with a frame' 10 35 "$(share_of 'main;middle;roomy_leaf' <stacks)"
-check_range 'and one that makes calls' 20 55 "$(share_of 'main;middle' <stacks)"
+check_equal 'a leaf without a frame always has its callers' 100.00 "$(whole 'main;middle;bare_leaf')"
+check_equal 'so has one with a frame' 100.00 "$(whole 'main;middle;roomy_leaf')"
+check_range 'and one that makes calls, but around its entry and exit' 50 100 "$(whole 'main;middle')"
 check_match 'a whole stack is not marked' '^[^[]*main;middle' "$(head -n 1 stacks)"
 check_match 'lines are found' 'frames.c:[0-9]+' "$(hottest --by=line run)"
 
