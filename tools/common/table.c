@@ -111,9 +111,16 @@ void table_cell(struct table *table, enum style style, const char *format, ...)
 	char *text;
 
 	va_start(args, format);
-	text = format_printable(format, args);
+	if (!strcmp(format, "%s")) {
+		/* Most cells are such, and empty; formatting them was half of printing a row. */
+		const char *given = va_arg(args, const char *);
+
+		text = given && *given ? text_printable(given) : NULL;
+	} else {
+		text = format_printable(format, args);
+	}
 	va_end(args);
-	add_cell(table, style, text)->used |= *text != '\0';
+	add_cell(table, style, text)->used |= text && *text;
 }
 
 void table_end_row(struct table *table)
