@@ -3,6 +3,8 @@
  * Which slot counts which PMD. perf moves slots between counters, also onto
  * fixed ones, so this goes by where each slot is now.
  */
+#include <linux/sched/signal.h>
+
 #include "place.h"
 #include "thread.h"
 
@@ -192,7 +194,8 @@ void pfm_place_rarely(struct pfm_cpu *cpu, struct pfm_target *target)
 	cpu->stamp = 0;
 	target->activity = PFM_STARVED;
 	target->since = pmu_clock();
-	if (target->link && !target->held_back && !pfm_lease_refused())
+	if (target->link && !target->held_back && !pfm_lease_refused() &&
+	    !fatal_signal_pending(current))
 		target->held_back = pfm_thread_hold(target->link);
 	/* The return from an NMI runs no task work, and placing may work outside one. */
 	if (in_nmi())

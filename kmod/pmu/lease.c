@@ -101,8 +101,12 @@ static struct pfm_demand residents_need(int cpu, const struct pfm_claim *except)
 	return need;
 }
 
-/* Bring a CPU's slots in line with the tally. Returns whether it holds any. */
-static bool reconcile(int cpu)
+/*
+ * Bring a CPU's slots in line with the tally. Returns whether it holds any. With
+ * @retry, those who were turned away ask again. A repair must not do that, or two
+ * contexts that starve on one thread would keep it in the kernel for ever.
+ */
+static bool reconcile(int cpu, bool retry)
 {
 	struct pfm_holding *holding = pfm_holding_of(cpu);
 	struct pfm_demand need = {}, keep = {};
@@ -123,8 +127,7 @@ static bool reconcile(int cpu)
 	if (gap || pfm_holding_provide(holding, need)) {
 		generation++;
 		WRITE_ONCE(holding->refused, true);
-	} else if (READ_ONCE(holding->refused)) {
-		/* Let those who were turned away try again. */
+	} else if (retry && READ_ONCE(holding->refused)) {
 		WRITE_ONCE(holding->refused, false);
 		holding->grant.gap = 0;
 	}
@@ -172,7 +175,7 @@ static bool reconcile_all(void)
 	tally_claims();
 	for_each_possible_cpu(cpu)
 		if (pfm_holding_of(cpu)->online)
-			holding |= reconcile(cpu);
+			holding |= reconcile(cpu, true);
 	return holding;
 }
 
@@ -296,10 +299,10 @@ void pfm_claim_repair(struct pfm_claim *claim, const struct cpumask *cpus, int c
 		cpumask_set_cpu(cpu, claim->cpus);
 		claim->checked = 0;
 		tally_claims();
-		reconcile(cpu);
+		reconcile(cpu, false);
 		/* Only once it has the slots can the thread find them misplaced. */
 		if (READ_ONCE(holding->wished))
-			reconcile(cpu);
+			reconcile(cpu, false);
 	}
 	mutex_unlock(&lease_mutex);
 }
@@ -358,7 +361,7 @@ static int set_online(int cpu, bool online)
 	holding->online = online;
 	generation++;
 	tally_claims();
-	reconcile(cpu);
+	reconcile(cpu, true);
 	mutex_unlock(&lease_mutex);
 	return 0;
 }

@@ -260,6 +260,23 @@ TEST_F(kmod, eviction_is_reported_and_counting_resumes)
 			      total.pmd.count + total.row.time_enabled - 15 * MILLION);
 }
 
+TEST_F(kmod, contexts_that_want_one_counter_do_not_keep_their_thread_from_running)
+{
+	struct pfm_pmc pmc = { .reg_value = GENERAL, .reg_counters = BIT(1) };
+	int fds[3], starved = 0;
+
+	for (int i = 0; i < 3; i++) {
+		fds[i] = MUST(ctx_create(0));
+		ASSERT_EQ(0, call_vector(fds[i], PFM_IOC_WRITE_PMCS, &pmc, 1));
+		ASSERT_EQ(0, ctx_load(fds[i], 0, PFM_LOAD_START));
+	}
+	known_loop(MILLION);
+	let_leases_lapse();
+	for (int i = 0; i < 3; i++)
+		starved += total_of(fds[i], 0, 0).head.gaps == PFM_GAP_BUSY;
+	EXPECT_GE(starved, 2);
+}
+
 TEST_F(kmod, counters_that_perf_holds_are_not_offered)
 {
 	int before = free_counters(), theirs[33], n;
