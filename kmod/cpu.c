@@ -53,6 +53,8 @@ void pfm_cpu_granted(void *arg)
 		cpu->throttled_until = 0;
 	}
 	resume_all(cpu);
+	if (cpu->throttled_until)
+		pfm_cpu_wake_by(cpu, cpu->throttled_until);
 	pfm_cpu_exit(cpu);
 }
 

@@ -33,7 +33,10 @@ static inline struct pfm_holding *pfm_holding_of(int cpu)
 
 static inline unsigned int pfm_slots_for(struct pfm_demand demand)
 {
-	return (BIT(demand.general) - 1) | demand.fixed << PFM_MAX_GENERAL;
+	/* A claim that no served CPU has had to meet may be for any number. */
+	unsigned int general = min_t(unsigned int, demand.general, PFM_MAX_GENERAL);
+
+	return (BIT(general) - 1) | demand.fixed << PFM_MAX_GENERAL;
 }
 
 void pfm_holding_survey(struct pfm_holding *holding, bool may_choose_pmu);

@@ -342,4 +342,24 @@ TEST_F(kmod, time_on_an_unlike_core_is_reported)
 	EXPECT_EQ(total.row.time_enabled - total.row.time_uncounted, total.pmd.time_running);
 }
 
+/* Where the module serves no CPU of a thread's, nothing refuses its demands. */
+TEST_F(kmod, too_much_from_an_unlike_core_leaves_perf_its_counter)
+{
+	struct perf_event_attr attr = perf_attr(other_event(0), USER);
+	uint64_t value;
+
+	MUST(change_setting(PARAMETER("cpus"), "0"));
+	MUST(pin(0, 1));
+	for (int i = 0; i < 4; i++)
+		ASSERT_EQ(0, ctx_load(counters(0, selector(other_event(1), USER), 4), 0,
+				      PFM_LOAD_START));
+	MUST(pin(0, 0));
+	attr.pinned = 1;
+	MUST(change_setting(PARAMETER("max_counters"), "2"));
+	let_leases_lapse();
+	for (int i = 0; i < 2; i++)
+		EXPECT_EQ(sizeof(value),
+			  read(MUST(perf_open(&attr, -1, 0, -1)), &value, sizeof(value)));
+}
+
 TEST_HARNESS_MAIN
