@@ -141,14 +141,19 @@ TEST_F(kmod, perf_does_not_push_a_tied_event_off_its_counters)
 	int fd = start_counting(&free_event, 1), others[4];
 
 	for (int round = 0; round < 2; round++) {
+		int whole = 0;
+
 		MUST(write_events(fd, 0, &tied_event, 1));
 		/* These want all the low counters, and the driver serves the choosiest first. */
 		for (int i = 0; i < 4; i++)
 			others[i] = MUST(open_event(perf_attr(cpu.loads, USER), -1));
 		expect_loop(_metadata, fd, &tied_event, 1);
-		EXPECT_GE(read_event(others[0]), ROUNDS * LOOP_LOADS);
-		for (int i = 0; i < 4; i++)
+		/* perf rotates them, so any one may have missed a part of the loop. */
+		for (int i = 0; i < 4; i++) {
+			whole += read_event(others[i]) >= ROUNDS * LOOP_LOADS;
 			close(others[i]);
+		}
+		EXPECT_GT(whole, 0);
 
 		MUST(write_events(fd, 0, &free_event, 1));
 		have_slots_added_again();
