@@ -11,7 +11,8 @@
 
 static void read_settings(void)
 {
-	pfm_overflow_update_rate();
+	if (atomic_read(&pfm_interrupt_hooks.users))
+		pfm_overflow_update_rate();
 	pfm_view_update_allowed();
 }
 

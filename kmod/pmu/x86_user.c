@@ -47,11 +47,15 @@ static struct device_attribute *rdpmc_attribute(void)
 bool pmu_user_allowed(void)
 {
 	struct device_attribute *attr = pfm_pmu.perf ? rdpmc_attribute() : NULL;
-	char *text = attr ? (char *)__get_free_page(GFP_KERNEL) : NULL;
-	char level = text && attr->show(pfm_pmu.perf->dev, attr, text) > 0 ? text[0] : '0';
+	/* sysfs wants a whole page, and a fresh one would have to be cleared. */
+	static char text[PAGE_SIZE] __aligned(PAGE_SIZE);
+	static DEFINE_MUTEX(text_mutex);
+	char level;
 
-	free_page((unsigned long)text);
+	mutex_lock(&text_mutex);
+	level = attr && attr->show(pfm_pmu.perf->dev, attr, text) > 0 ? text[0] : '0';
 	WRITE_ONCE(pfm_x86_all_may_read, level == '2');
+	mutex_unlock(&text_mutex);
 	return IS_ENABLED(CONFIG_KPROBES) && level != '0';
 }
 
