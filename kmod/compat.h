@@ -69,7 +69,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define PFM_FORK_PROBE_ARGS	struct task_struct *child, unsigned long clone_flags
 #endif
 
-#if __has_include("asm/cpuid/api.h")
+#ifdef PFM_HAVE_CPUID_API
 #include <asm/cpuid/api.h>
 #endif
 
