@@ -75,9 +75,9 @@ static long make_sets(long n)
 /* A set holds at least a selector, a value, its runs and its time. */
 TEST_F(kmod, sets_are_charged_to_the_cgroup)
 {
-	long one = charged_for(make_sets, 1);
+	long one = charged_for(make_sets, 1), most = PFM_MAX_INHERITED_SETS;
 
-	EXPECT_WITHIN((charged_for(make_sets, PFM_MAX_SETS) - one) / PFM_MAX_SETS, 32, 8192);
+	EXPECT_WITHIN((charged_for(make_sets, most) - one) / most, 32, 8192);
 }
 
 static long start_threads_with_sets(long n)
