@@ -75,9 +75,11 @@ static __always_inline bool pfm_sample_record(struct pfm_cpu *cpu, struct pfm_ta
 	if (type & PERF_SAMPLE_PERIOD)
 		pfm_record_put(&record, events);
 	if (type & PERF_SAMPLE_READ) {
+		u32 recorded = READ_ONCE(target->set->regs[pmd].smpl_pmds);
+
 		counters = target->state->counters;
 		count = pfm_record_next(&record);
-		pfm_for_each_bit(other, READ_ONCE(target->set->regs[pmd].smpl_pmds)) {
+		pfm_for_each_bit(other, recorded) {
 			pfm_record_put(&record, other == pmd ? value :
 				       counters[other].count - counters[other].wrap);
 			n++;
