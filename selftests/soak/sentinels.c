@@ -18,15 +18,16 @@ void check_work(uint64_t count, uint64_t units, uint64_t overhead)
 static uint64_t excused_events(int fd)
 {
 	static uint64_t reported;
+	static bool in_gap;
 	struct total total = total_of(fd, 0, 0);
 	uint64_t time = total.row.time_uncounted + total.pmd.time_missed - reported;
 
 	CHECK_EQUAL(total.head.threads_missed, 0);
-	if (!time)
-		return 0;
+	/* One gap can last until the lease's next upkeep, which is many turns. */
+	tally->gaps += time && !in_gap;
+	in_gap = time;
 	reported += time;
-	tally->gaps++;
-	return work_events(time / UNIT_NS + 1);
+	return time ? work_events(time / UNIT_NS + 1) : 0;
 }
 
 static void check_count(int fd, uint64_t count, uint64_t truth, uint64_t overhead)

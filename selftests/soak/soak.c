@@ -177,7 +177,7 @@ static void report(int rounds)
 	}
 	printf("%10lu random calls accepted\n%10lu refused\n", accepted, refused);
 	printf("%10lu scribbles on rings\n", tally->fuzz.scribbles);
-	printf("%10lu sentinels' turns with a reported gap\n", tally->gaps);
+	printf("%10lu gaps reported to a sentinel\n", tally->gaps);
 	CHECK_WITHIN(tally->gaps, 0, 3 + (uint64_t)rounds);
 	printf("%10d rounds passed\n", rounds);
 }

@@ -14,7 +14,7 @@ extern pid_t bystander;
 /* Shared by all the processes. */
 extern struct tally {
 	struct fuzz_tally fuzz;
-	uint64_t gaps;		/* turns in which a sentinel was told of uncounted time */
+	uint64_t gaps;		/* that were reported to a sentinel */
 } *tally;
 
 /* sentinels.c */
