@@ -4,7 +4,8 @@
  *
  * Each round sets the sentinels going, runs some of the stresses beside them,
  * ends them all, and then removes the module and loads it again. Without ROUNDS
- * it goes on until there is something to read on standard input.
+ * it goes on until there is something to read on standard input. If STRESSES
+ * names some, every round has those.
  */
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -85,7 +86,9 @@ static void wait_patiently(uint64_t since, bool killing, const char *who, const 
 	if (now_ns() - since < PATIENCE_NS)
 		return;
 	MUST(system("for task in $(grep -l '^soak$' /proc/*/task/*/comm); do "
-		    "echo $task $(grep State ${task%comm}status) $(cat ${task%comm}stack); done"));
+		    "echo $task $(grep State ${task%comm}status) $(cat ${task%comm}stack); done; "
+		    "echo 8 >/proc/sys/kernel/printk; for look in 1 2 3; do "
+		    "cat /proc/interrupts; echo l >/proc/sysrq-trigger; sleep 0.1; done"));
 	give_up(who, what);
 }
 
@@ -141,6 +144,15 @@ static void choose_sample_rate(void)
 	MUST(write_number(SYSCTL("perf_event_max_sample_rate"), PICK(250, 5000, 20000, 100000)));
 }
 
+static bool takes_part(const struct stress *stress, int round)
+{
+	const char *chosen = getenv("STRESSES");
+
+	if (stress->when != SOME_ROUNDS)
+		return stress->when == EACH_ROUND;
+	return chosen && *chosen ? !!strstr(chosen, stress->name) : round == 1 || one_in(3);
+}
+
 /* The first round is short, has every stress, and ends with a whole turn of each. */
 static void run_round(int round)
 {
@@ -150,7 +162,7 @@ static void run_round(int round)
 	shared->ending = NONE_ENDING;
 	printf("# round %d:", round);
 	for_each_stress(stress) {
-		if (stress->when == ALWAYS || (stress->when == SOME_ROUNDS && round > 1 && !one_in(3)))
+		if (!takes_part(stress, round))
 			continue;
 		if (stress->when == SOME_ROUNDS)
 			printf(" %s,", stress->name);
