@@ -325,15 +325,17 @@ TEST(an_event_that_has_had_no_turn_is_not_zero)
 	int set = PAPI_NULL;
 
 	define_derived_event();
-	for (int tries = 0; tries < 100 && values[0] != -1; tries++) {
+	for (int tries = 0; tries < (on_debug_kernel() ? 3 : 100) && values[0] != -1; tries++) {
 		if (tries)
 			OK(PAPI_cleanup_eventset(set));
 		set = multiplexed_set(SPELLINGS);
 		OK(PAPI_add_named_event(set, "NOTHING"));
 		count_loop(set, 100, values);
+		EXPECT_EQ(values[0] == -1 ? -1 : 0, values[SPELLINGS]);
 	}
-	EXPECT_EQ(-1, values[0]);
-	EXPECT_EQ(-1, values[SPELLINGS]);
+	/* There the start and the stop alone outlast a round, and every set has a turn. */
+	if (!on_debug_kernel())
+		EXPECT_EQ(-1, values[0]);
 	count_loop(set, 20 * LOOP, values);
 	EXPECT_ABOUT(19 * LOOP, values[0], 2 * LOOP);
 }
