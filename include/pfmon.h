@@ -268,8 +268,9 @@ int pfmon_read(struct pfmon *mon, struct pfmon_count *counts, size_t n);
 
 /*
  * Every event's raw count, never scaled and never decreasing.  A thread that
- * reads its own core events makes no system call, if the kernel allows that;
- * any other caller gets the same values by system call.  Async-signal-safe.
+ * reads its own core events makes no system call, if the kernel allows that
+ * (with several sets, from its third read on); any other caller gets the same
+ * values by system call.  Async-signal-safe.
  * Returns 0, or 1 if the values fall short because some time went uncounted.
  */
 PFMON_NO_PLT int pfmon_read_raw(struct pfmon *mon, uint64_t *values);

@@ -71,8 +71,19 @@ void pfm_view_publish(struct pfm_cpu *cpu, struct pfm_target *target)
 	}
 	if (!pmu_user_open())
 		return;
-	WRITE_ONCE(view->flags,
-		   PFM_VIEW_LIVE | (pfm_context_status(target->ctx) ? PFM_VIEW_GAPS : 0));
+	view->set = target->set->id;
+	WRITE_ONCE(view->flags, (target->ctx->nr_sets == 1 ? PFM_VIEW_LIVE : PFM_VIEW_LIVE_SETS) |
+				(pfm_context_status(target->ctx) ? PFM_VIEW_GAPS : 0));
+}
+
+/* For the time in which the set is not counting. */
+static void note_counts(struct pfm_target *target, const struct pfm_set *set)
+{
+	const struct pfm_set_state *state = pfm_state_of(target, set);
+	unsigned int pmd;
+
+	for (pmd = 0; pmd < pmu_nr_regs(); pmd++)
+		target->view->counts[set->id * pmu_nr_regs() + pmd] = state->counters[pmd].count;
 }
 
 static void restart_counters(struct pfm_target *target)
@@ -111,6 +122,8 @@ void pfm_view_close(struct pfm_cpu *cpu, struct pfm_target *target)
 	struct pfm_target *other;
 
 	pfm_view_withdraw(target);
+	if (target->ctx->nr_sets > 1)
+		note_counts(target, target->set);
 	for (other = cpu->targets; other; other = other->next)
 		if (other != target && other->view && other->activity == PFM_COUNTING)
 			return;
@@ -121,13 +134,18 @@ void pfm_view_bind(struct pfm_cpu *cpu, struct pfm_target *target, void *unused)
 {
 	struct pfm_context *ctx = target->ctx;
 	struct pfm_viewer *viewer = READ_ONCE(ctx->viewer);
+	unsigned int i;
 
-	if (viewer && target->link && target->task == viewer->thread &&
-	    target->task->mm == viewer->mm && atomic_read(&viewer->mappings) &&
-	    READ_ONCE(viewer->hooked) && ctx->nr_sets == 1)
-		target->view = viewer->view;
-	else
-		target->view = NULL;
+	BUILD_BUG_ON(sizeof(struct pfm_view) > SZ_4K);
+	target->view = NULL;
+	if (!viewer || !target->link || target->task != viewer->thread ||
+	    target->task->mm != viewer->mm || !atomic_read(&viewer->mappings) ||
+	    !READ_ONCE(viewer->hooked) ||
+	    (ctx->sets[ctx->nr_sets - 1]->id + 1) * pmu_nr_regs() > PFM_VIEW_COUNTS)
+		return;
+	target->view = viewer->view;
+	for (i = 0; ctx->nr_sets > 1 && i < ctx->nr_sets; i++)
+		note_counts(target, ctx->sets[i]);
 }
 
 static void disturbed(void)

@@ -109,6 +109,17 @@ static inline const void *pfm_reader_thread(void)
 	return NULL;
 }
 
+static inline bool pfm_reader_takes(uint32_t shift __attribute__((unused)))
+{
+	return false;
+}
+
+static inline uint64_t pfm_reader_signed(uint32_t index __attribute__((unused)),
+					 uint32_t shift __attribute__((unused)))
+{
+	return 0;
+}
+
 #endif
 
 /*

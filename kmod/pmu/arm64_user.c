@@ -3,7 +3,8 @@
  * Reads from EL0. The driver clears PMUSERENR_EL0 whenever it restarts the PMU,
  * which it does after any change to our slots. So a thread that may still read
  * has a true view. One that was shut out by an interrupt is let in again as that
- * ends, and otherwise when its read traps.
+ * ends, and otherwise when its read traps. One that reads perf events of its own
+ * is never shut out, so its view is published again at each restart.
  */
 #include <linux/interrupt.h>
 #include <linux/kprobes.h>
@@ -24,6 +25,7 @@
 static const struct pmu_user_watcher *watcher;
 static struct tracepoint *irq_exit_point;
 static struct kprobe trap;
+static void (*drivers_start)(struct arm_pmu *pmu);
 
 bool pmu_user_allowed(void)
 {
@@ -34,6 +36,14 @@ bool pmu_user_allowed(void)
 static void on_irq_exit(void *unused, int irq, struct irqaction *action, int ret)
 {
 	if (!read_sysreg(pmuserenr_el0) || pmu_user_reads(current))
+		watcher->disturbed();
+}
+
+/* The driver's handler starts the PMU by a direct call, and everything else through this. */
+static void start(struct arm_pmu *pmu)
+{
+	drivers_start(pmu);
+	if (read_sysreg(pmuserenr_el0))
 		watcher->disturbed();
 }
 
@@ -71,13 +81,22 @@ int pmu_user_watch(const struct pmu_user_watcher *new_watcher)
 	if (register_kprobe(&trap))
 		return -EOPNOTSUPP;
 	err = tracepoint_probe_register(irq_exit_point, on_irq_exit, NULL);
-	if (err)
+	if (err) {
 		unregister_kprobe(&trap);
-	return err;
+		return err;
+	}
+	drivers_start = to_arm_pmu(pfm_pmu.perf)->start;
+	/* A CPU that calls ours must find the driver's. */
+	kick_all_cpus_sync();
+	WRITE_ONCE(to_arm_pmu(pfm_pmu.perf)->start, start);
+	return 0;
 }
 
 void pmu_user_unwatch(void)
 {
+	WRITE_ONCE(to_arm_pmu(pfm_pmu.perf)->start, drivers_start);
+	/* It runs with interrupts off, also on the way out of idle, where RCU does not look. */
+	kick_all_cpus_sync();
 	tracepoint_probe_unregister(irq_exit_point, on_irq_exit, NULL);
 	unregister_kprobe(&trap);
 }

@@ -203,23 +203,6 @@ static int map_rings(struct pfmon *mon, int fd)
 	return result;
 }
 
-/* Where this fails, reads take the system call. */
-static void open_reader(struct pfmon *mon, int fd)
-{
-	struct pfm_module *module = mon->module;
-	uint16_t registers[PFM_MAX_PMDS];
-	bool direct = module->count == mon->event_count;
-
-	if (!(module->info.flags & PFM_INFO_USER_READS) || mon->options.target != PFMON_TARGET_SELF ||
-	    pfm_inherits(mon) || module->set_count > 1)
-		return;
-	/* With every event it reads straight into the caller's array; otherwise by column. */
-	for (size_t i = 0; i < module->count; i++)
-		registers[direct ? module->events[i]->index : i] = module->events[i]->reg;
-	if (!pfm_reader_open(&module->reader, fd, registers, (int)module->count) && direct)
-		mon->reader = module->reader;
-}
-
 int pfm_context_load(const struct pfmon *mon, const struct pfm_context *context, uint32_t flags)
 {
 	pfarg_load_t target = {
@@ -249,7 +232,7 @@ static int open_context(struct pfmon *mon, const struct pfm_context *context)
 		return -1;
 	if (is_called_back(module) && pfm_overflow_listen(mon, fd, NULL, pfm_module_on_signal))
 		return -1;
-	open_reader(mon, fd);
+	pfm_view_open(mon, fd);
 	if (pfm_context_load(mon, context, 0))
 		return -1;
 	/* The load has checked the target and the permissions. */

@@ -40,6 +40,8 @@ struct pfm_module {
 	bool has_periods;
 	bool notified;			/* a callback is running, and the counters are masked */
 	struct pfm_reader reader;
+	const void *reads_sets;		/* the thread that may have a view of several sets */
+	bool was_read;			/* by that thread */
 
 	/* The registers of a plain monitor, in the order of its events. */
 	struct pfm_reg_id plain_regs[PFM_MAX_PMDS];
@@ -90,6 +92,11 @@ uint32_t pfm_fixed_counters_of(const struct pfm_event *event);
 int pfm_context_load(const struct pfmon *mon, const struct pfm_context *context, uint32_t flags);
 int pfm_contexts_open(struct pfmon *mon);
 void pfm_contexts_close(struct pfmon *mon);
+
+/* Where any of these fails, reads take the system call. */
+void pfm_view_open(struct pfmon *mon, int fd);
+bool pfm_view_read_sets(struct pfm_module *module, uint64_t *values);
+bool pfm_view_read_columns(const struct pfm_module *module, uint64_t *values);
 
 /* Fails with the cause of errno, after a call on the device for @event. */
 int pfm_module_fail(const struct pfmon *mon, const struct pfm_event *event);

@@ -204,6 +204,8 @@ int pfm_module_read_plain(const struct pfmon *mon, uint64_t *values)
 	size_t count = module->count;
 
 	if (!module->has_final) {
+		if (module->reads_sets && pfm_view_read_sets(mon->module, values))
+			return 0;
 		pfm_name_registers(entries, module->plain_regs, count);
 		result = read_values(module->contexts->fd, entries, count);
 		read = entries;
@@ -246,14 +248,11 @@ static int add_counts(const struct pfm_module *module, int fd, size_t first, siz
 int pfm_module_read_raw(struct pfmon *mon, uint64_t *values)
 {
 	const struct pfm_module *module = mon->module;
-	uint64_t own[PFM_MAX_PMDS];
 	int result = 0;
 
-	if (!mon->reader.thread && pfm_reader_read(&module->reader, own)) {
-		for (size_t i = 0; module->reader.pmds[i]; i++)
-			values[module->events[i]->index] = own[i];
+	if (module->reads_sets ? pfm_view_read_sets(mon->module, values) :
+	    module->set_count == 1 && !mon->reader.thread && pfm_view_read_columns(module, values))
 		return 0;
-	}
 	for (size_t i = 0; i < module->count; i++)
 		values[module->events[i]->index] = 0;
 	for_each_context(context, module)

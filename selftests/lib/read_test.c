@@ -96,6 +96,69 @@ TEST_F(reads, need_a_system_call_only_where_forbidden)
 	EXPECT_EQ(variant->allowed ? 0 : SIGKILL, status);
 }
 
+/* Each set has instructions first, so between them the three see every one. */
+static int read_across_set_switches(void)
+{
+	struct pfmon *mon = pfmon_open("instructions,cycles;instructions;instructions,cycles", NULL);
+	uint64_t first[5], last[5], now[5];
+
+	if (pfmon_start(mon) || pfmon_read_raw(mon, first) || pfmon_read_raw(mon, first) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) || pfmon_read_raw(mon, first))
+		return 1;
+	memcpy(last, first, sizeof(last));
+	for (int round = 0; round < 5000; round++) {
+		known_loop(1000);
+		if (pfmon_read_raw(mon, now))
+			return 2;
+		for (int i = 0; i < 5; i++)
+			if (now[i] - last[i] > 1000 + SLACK)
+				return 3;
+		if (now[0] + now[2] + now[3] < last[0] + last[2] + last[3] + 1000)
+			return 4;
+		memcpy(last, now, sizeof(last));
+	}
+	for (int i = 0; i < 5; i++)
+		if (last[i] - first[i] < MILLION / 2)
+			return 5;
+	return 0;
+}
+
+TEST_F(reads, of_several_sets_need_one_only_at_first)
+{
+	int status;
+
+	pfmon_close(self->mon);
+	self->mon = NULL;
+	if (!fork())
+		syscall(SYS_exit, read_across_set_switches());
+	wait(&status);
+	EXPECT_EQ(variant->allowed ? 0 : SIGKILL, status);
+}
+
+TEST_F(reads, of_several_sets_agree_with_the_system_call_after_each_start)
+{
+	const uint32_t flags[] = { 0, PFMON_YIELD };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		uint64_t running[3], stopped[3] = {}, last[3];
+
+		pfmon_close(self->mon);
+		self->mon = pfmon_open("instructions;cycles;instructions", OPTIONS(.flags = flags[i]));
+		for (int round = 0; round < 5; round++) {
+			memcpy(last, stopped, sizeof(last));
+			ASSERT_OK(pfmon_start(self->mon));
+			known_loop(round % 2 ? 1000 : 2 * MILLION);
+			ASSERT_OK(pfmon_read_raw(self->mon, running));
+			ASSERT_OK(pfmon_stop(self->mon));
+			ASSERT_OK(pfmon_read_raw(self->mon, stopped));
+			for (int k = 0; k < 3; k++) {
+				EXPECT_WITHIN(last[k], stopped[k], running[k]);
+				EXPECT_GE(SLACK, stopped[k] - running[k]);
+			}
+		}
+	}
+}
+
 static uint64_t read_elsewhere[4];
 
 static void *read_from_thread(void *mon)
@@ -253,6 +316,33 @@ TEST_F(reads, cover_several_sets_and_both_sources)
 		pfmon_close(self->mon);
 	}
 	self->mon = NULL;
+}
+
+/* arm64's driver never shuts such a thread out, so none of its reads traps. */
+TEST_F(reads, beside_perfs_own_are_right_when_perf_moves_the_counters)
+{
+	struct perf_event_attr own = perf_attr(other_event(0), USER), pinned = own;
+	uint64_t before[2], after[2];
+	int older;
+
+	pfmon_close(self->mon);
+	pin(0, 0);
+	usleep(LEASE_LINGER_US);
+	pinned.pinned = 1;
+	pinned.disabled = 1;
+	older = perf_open(&pinned, -1, 0, -1);
+	own.config1 = PERF_USER_READS;
+	ASSERT_LE(0, perf_open(&own, 0, -1, -1));
+	self->mon = pfmon_open("instructions,instructions", NULL);
+	ASSERT_OK(pfmon_start(self->mon));
+	for (int round = 0; round < 10; round++) {
+		ASSERT_OK(pfmon_read_raw(self->mon, before));
+		known_loop(100000);
+		ASSERT_EQ(0, ioctl(older, round % 2 ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0));
+		ASSERT_OK(pfmon_read_raw(self->mon, after));
+		for (int i = 0; i < 2; i++)
+			EXPECT_WITHIN(100000, 100000 + SLACK, after[i] - before[i]);
+	}
 }
 
 TEST_F(reads, say_when_they_fall_short)

@@ -529,6 +529,9 @@ struct pfm_ovfl_msg {
 /* pfm_view.flags */
 #define PFM_VIEW_LIVE		0x1	/* without it, read by ioctl */
 #define PFM_VIEW_GAPS		0x2	/* as PFM_STATUS_GAPS */
+#define PFM_VIEW_LIVE_SETS	0x4	/* in place of PFM_VIEW_LIVE, with several sets */
+
+#define PFM_VIEW_COUNTS		448
 
 /**
  * struct pfm_view - how a thread reads its own counts without a system call
@@ -536,25 +539,28 @@ struct pfm_ovfl_msg {
  *	writes while that thread runs, so a compiler barrier orders the reads.
  * @flags: PFM_VIEW_*
  * @shift: 64 less the width of the hardware counters
- * @reserved: zero
- * @pmds: for each PMD that set 0 uses, pfm_result.count is
+ * @set: the id of the set that is counting
+ * @pmds: for each PMD that this set uses, pfm_result.count is
  *	offset + ((__s64)(raw << shift) >> shift), where raw is what rdpmc(index)
  *	gives on x86, and PMEVCNTR<index>_EL0 (31: PMCCNTR_EL0) on arm64
+ * @counts: pfm_result.count of the other sets' PMDs, each at
+ *	id * (pfm_info.nr_general + pfm_info.nr_fixed) + number
  *
- * For a context with one set that does not inherit, mapped and loaded by the
- * thread that it monitors. It means nothing to any other thread. A forked child
- * sees a page of zeroes.
+ * For a context that does not inherit and whose sets all have room in @counts,
+ * mapped and loaded by the thread that it monitors. It means nothing to any
+ * other thread. A forked child sees a page of zeroes.
  */
 struct pfm_view {
 	__u32 seq;
 	__u32 flags;
 	__u32 shift;
-	__u32 reserved;
+	__u32 set;
 	struct {
 		__u32 index;
 		__u32 reserved;
 		__aligned_u64 offset;
 	} pmds[PFM_MAX_PMDS];
+	__aligned_u64 counts[PFM_VIEW_COUNTS];
 };
 
 /* The sizes travel in the arguments, so the numbers carry none. */
