@@ -16,8 +16,9 @@ check_sites=(
 )
 
 debug_sites=(
-	arm64/debug/{exact,smp,debug,nomodule,nopmu,vhe,max}
-	x86_64/debug/{exact,smp,debug}/amd x86_64/debug/{amd,amd-v2,intel,intel-legacy}
+	x86_64/debug/exact/amd arm64/debug/{exact,smp} x86_64/debug/smp/amd
+	{arm64,x86_64}/debug/{debug,slow,nomodule,nopmu} arm64/debug/{vhe,max}
+	x86_64/debug/{amd,amd-v2,intel,intel-legacy}
 )
 
 # These fetch more, and the newest kernel changes under us, so "make check" has none.
@@ -26,8 +27,8 @@ ports_sites=(arm64/7/{exact,smp,smt} x86_64/7/{exact/amd,smp/intel,amd-v2,intel}
 all_sites=(
 	host arm64/{6.12,6.1,7,debug}/{exact,smp,nomodule,nopmu,vhe,max}
 	x86_64/{6.12,6.1}/{exact,smp}/{amd,amd-v2,intel,intel-legacy}
-	arm64/{6.12,6.1}/slow x86_64/6.12/slow/intel-legacy {arm64,x86_64}/6.12/wide
-	x86_64/{7,debug}/{exact,smp}/{amd,intel} {arm64,x86_64}/debug/debug
+	arm64/{6.12,6.1}/slow x86_64/{6.12,6.1}/slow/{amd,intel-legacy} {arm64,x86_64}/6.12/wide
+	x86_64/{7,debug}/{exact,smp}/{amd,intel} {arm64,x86_64}/debug/{debug,slow}
 	x86_64/{6.12,6.1,7,debug}/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy}
 	arm64/7/smt ppc64le/6.12/power
 )
@@ -55,6 +56,8 @@ guest_options()
 	vhe) options+=(--vhe) ;;
 	*) cpu=$place ;;
 	esac
+	# Only on x86-64 does each CPU count for itself, so that counts stay exact.
+	[ "$arch/$kernel" != x86_64/debug ] || cpus=2
 	[ "$kernel" = debug ] && options+=(--timeout 3600) || options+=(--timeout 1800)
 	[ -z "$cpu" ] || options+=(--cpu "$cpu")
 	options+=(--cpus "$cpus")

@@ -85,11 +85,9 @@ static void wait_patiently(uint64_t since, bool killing, const char *who, const 
 	pause_and_reap(killing);
 	if (now_ns() - since < PATIENCE_NS)
 		return;
-	MUST(system("for task in $(grep -l '^soak$' /proc/*/task/*/comm); do "
-		    "echo $task $(grep State ${task%comm}status) $(cat ${task%comm}stack); done; "
-		    "echo 8 >/proc/sys/kernel/printk; for look in 1 2 3; do "
-		    "cat /proc/interrupts; echo l >/proc/sysrq-trigger; sleep 0.1; done"));
-	give_up(who, what);
+	printf("# %s %s\n", who, what);
+	MUST(system("bash show-stuck.sh"));
+	exit(1);
 }
 
 static void start(struct stress *stress)
