@@ -2,7 +2,7 @@
 /* AMD's and Intel's core PMUs: what they have, and their selectors. */
 #include <asm/processor.h>
 
-#include "pmu/pmu.h"
+#include "pmu/holding.h"
 #include "pmu/x86_rules.h"
 
 #define USER		ARCH_PERFMON_EVENTSEL_USR
@@ -32,6 +32,7 @@
 #define AVOID_FIXED	BIT_ULL(63)
 
 static bool intel __read_mostly;
+static int (*drivers_add)(struct perf_event *event, int flags);
 
 #define AT(field)	offsetof(struct pt_regs, field)
 
@@ -48,6 +49,56 @@ void pmu_slot_attr(struct perf_event_attr *attr, int fixed)
 		attr->config = AMD_MISPREDICTS;
 	else
 		attr->config = fixed < 0 ? INTEL_MISPREDICTS : fixed ? INTEL_CYCLES : INSTRUCTIONS;
+}
+
+static unsigned int intel_model(void)
+{
+	return boot_cpu_data.x86 == 6 ? boot_cpu_data.x86_model : 0;
+}
+
+/* A selector that has the driver choose a counter on which @bits can count. */
+static u64 placing_config(u64 bits)
+{
+	u64 code = bits & INTEL_ARCH_EVENT_MASK;
+
+	return (bits & ~(AVOID | code)) | pfm_intel_stand_in(intel_model(), code);
+}
+
+/*
+ * In place of the driver's add, where that lacks some constraints. perf adds a slot
+ * alone in a transaction, whose commit would look one up for the true selector.
+ */
+static int add_with_stand_in(struct perf_event *event, int flags)
+{
+	u64 config = event->hw.config;
+	struct pmu *pmu = event->pmu;
+	int err;
+
+	if (event->overflow_handler != pfm_lease_user->overflow || placing_config(config) == config)
+		return drivers_add(event, flags);
+	pmu->cancel_txn(pmu);
+	event->hw.config = placing_config(config);
+	err = drivers_add(event, flags);
+	event->hw.config = config;
+	pmu->start_txn(pmu, PERF_PMU_TXN_ADD);
+	return err;
+}
+
+static void wrap_driver(struct pmu *pmu)
+{
+	drivers_add = pmu->add;
+	/* A CPU that calls ours must find the driver's. */
+	kick_all_cpus_sync();
+	WRITE_ONCE(pmu->add, add_with_stand_in);
+}
+
+void pfm_x86_unwrap_driver(void)
+{
+	if (!drivers_add)
+		return;
+	WRITE_ONCE(pfm_pmu.perf->add, drivers_add);
+	/* It runs with interrupts off. */
+	kick_all_cpus_sync();
 }
 
 static int probe_intel(void)
@@ -93,6 +144,8 @@ int pmu_probe(struct perf_event *event)
 	pfm_pmu.nr_general = min_t(unsigned int, pfm_pmu.nr_general, PFM_MAX_GENERAL);
 	pfm_pmu.width = X86_COUNTER_WIDTH;
 	pmu_set_clock_rate(tsc_khz * 1000ULL);
+	if (intel && pfm_intel_has_stand_ins(intel_model()))
+		wrap_driver(event->pmu);
 	return 0;
 }
 
@@ -106,11 +159,6 @@ static int filter_amd(u64 raw, struct pfm_selector *out)
 		return -EOPNOTSUPP;
 	out->bits = raw | AMD64_EVENTSEL_HOSTONLY;
 	return 0;
-}
-
-static unsigned int intel_model(void)
-{
-	return boot_cpu_data.x86 == 6 ? boot_cpu_data.x86_model : 0;
 }
 
 static int filter_intel(u64 raw, struct pfm_selector *out)
@@ -173,14 +221,6 @@ static __always_inline u64 adapt(const struct perf_event *event, u64 bits)
 	if ((bits & X86_RAW_EVENT_MASK) == (event->attr.config | INVERT))
 		return bits & ~(INVERT | AVOID_FIXED);
 	return bits;
-}
-
-/* A selector that has the driver choose a counter on which @bits can count. */
-static u64 placing_config(u64 bits)
-{
-	u64 code = bits & INTEL_ARCH_EVENT_MASK;
-
-	return (bits & ~(AVOID | code)) | pfm_intel_stand_in(intel_model(), code);
 }
 
 void pmu_shadow(struct perf_event *event, u64 bits)

@@ -20,6 +20,7 @@ extern bool pfm_x86_all_may_read;
 
 int pmu_init(void);
 void pmu_exit(void);
+void pfm_x86_unwrap_driver(void);
 
 static inline void pmu_slot_made(struct perf_event *event, int fixed)
 {

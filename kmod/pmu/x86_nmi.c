@@ -33,6 +33,7 @@ int pmu_init(void)
 
 void pmu_exit(void)
 {
+	pfm_x86_unwrap_driver();
 	if (!has_overflow_status())
 		unregister_nmi_handler(NMI_UNKNOWN, KBUILD_MODNAME);
 }

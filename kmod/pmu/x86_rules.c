@@ -148,11 +148,15 @@ __u32 pfm_intel_counters(unsigned int model, __u16 code)
 	return rule->counters;
 }
 
+int pfm_intel_has_stand_ins(unsigned int model)
+{
+	return rules_of(model) == sapphire_rapids;
+}
+
 __u16 pfm_intel_stand_in(unsigned int model, __u16 code)
 {
-	/* Intel lists these stall events for the low four counters, and Linux does not. */
-	if (rules_of(model) == sapphire_rapids &&
-	    (code == 0x05a3 || code == 0x06a3 || code == 0x0ca3))
+	/* Intel lists these stall events for the low four counters, and Linux 6.12 does not. */
+	if (pfm_intel_has_stand_ins(model) && (code == 0x05a3 || code == 0x06a3 || code == 0x0ca3))
 		return 0x01a3;
 	return code;
 }

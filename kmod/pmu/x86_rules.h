@@ -15,5 +15,6 @@ __u32 pfm_intel_counters(unsigned int model, __u16 code);
 
 /* A code that Linux's driver keeps on the counters of @code: nearly always, @code. */
 __u16 pfm_intel_stand_in(unsigned int model, __u16 code);
+int pfm_intel_has_stand_ins(unsigned int model);
 
 #endif

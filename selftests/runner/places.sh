@@ -5,31 +5,32 @@
 # tests whose "Runs on:" line has PLACE or ARCH:PLACE.
 
 readonly PLACES=(host exact smp wide slow nomodule nopmu vhe max debug smt power silicon
-		 amd amd-v2 intel intel-legacy)
+		 amd amd-v2 intel intel-legacy intel-rapids)
 
 # The slowest come first, so that two at a time finish together.
 check_sites=(
 	arm64/6.12/exact x86_64/6.12/exact/amd arm64/6.1/exact x86_64/6.1/exact/intel host
 	arm64/6.12/smp x86_64/6.12/smp/amd arm64/6.1/smp x86_64/6.1/smp/intel
 	arm64/6.12/{slow,nomodule,nopmu,vhe,max} x86_64/6.12/{nomodule,nopmu}
-	x86_64/6.12/{amd,amd-v2,intel,intel-legacy}
+	x86_64/6.12/{amd,amd-v2,intel,intel-legacy,intel-rapids}
 )
 
 debug_sites=(
 	x86_64/debug/exact/amd arm64/debug/{exact,smp} x86_64/debug/smp/amd
 	{arm64,x86_64}/debug/{debug,slow,nomodule,nopmu} arm64/debug/{vhe,max}
-	x86_64/debug/{amd,amd-v2,intel,intel-legacy}
+	x86_64/debug/{amd,amd-v2,intel,intel-legacy,intel-rapids}
 )
 
 # These fetch more, and the newest kernel changes under us, so "make check" has none.
-ports_sites=(arm64/7/{exact,smp,smt} x86_64/7/{exact/amd,smp/intel,amd-v2,intel} ppc64le/6.12/power)
+ports_sites=(arm64/7/{exact,smp,smt} x86_64/7/{exact/amd,smp/intel,amd-v2,intel,intel-rapids}
+	     ppc64le/6.12/power)
 
 all_sites=(
 	host arm64/{6.12,6.1,7,debug}/{exact,smp,nomodule,nopmu,vhe,max}
 	x86_64/{6.12,6.1}/{exact,smp}/{amd,amd-v2,intel,intel-legacy}
 	arm64/{6.12,6.1}/slow x86_64/{6.12,6.1}/slow/{amd,intel-legacy} {arm64,x86_64}/6.12/wide
 	x86_64/{7,debug}/{exact,smp}/{amd,intel} {arm64,x86_64}/debug/{debug,slow}
-	x86_64/{6.12,6.1,7,debug}/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy}
+	x86_64/{6.12,6.1,7,debug}/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy,intel-rapids}
 	arm64/7/smt ppc64le/6.12/power
 )
 
