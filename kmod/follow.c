@@ -160,6 +160,18 @@ static void remove_hooks(void)
 struct pfm_hooks pfm_thread_hooks =
 	PFM_HOOKS(pfm_thread_hooks, install_hooks, remove_hooks, pfm_threads_settle);
 
+/* Reads from user mode may have been allowed since the hooks were put in place. Sleeps. */
+void pfm_follow_expect_readers(void)
+{
+	const struct hook *last = &hooks[ARRAY_SIZE(hooks) - 1];
+
+	mutex_lock(&pfm_thread_hooks.mutex);
+	if (atomic_read(&pfm_thread_hooks.users) && nr_installed < ARRAY_SIZE(hooks) &&
+	    !tracepoint_probe_register(last->tracepoint, last->probe, NULL))
+		nr_installed++;
+	mutex_unlock(&pfm_thread_hooks.mutex);
+}
+
 int pfm_follow_init(void)
 {
 	unsigned int i;

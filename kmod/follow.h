@@ -8,5 +8,6 @@
 extern struct pfm_hooks pfm_thread_hooks;
 
 int pfm_follow_init(void);
+void pfm_follow_expect_readers(void);
 
 #endif

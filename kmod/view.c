@@ -7,6 +7,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
+#include "follow.h"
 #include "pmu/user.h"
 #include "scrub.h"
 #include "switch.h"
@@ -27,10 +28,21 @@ static DEFINE_SPINLOCK(viewers_lock);
 static LIST_HEAD(viewers);
 static bool allowed;
 
-/* The kernel's own switch for reads from user mode. Once off, views die at their next switch. */
+static void refresh_cpu(void *unused)
+{
+	irq_work_queue(&this_cpu_ptr(&pfm_cpus)->refresh);
+}
+
+/* Follow the kernel's own switch for reads from user mode. Sleeps. */
 void pfm_view_update_allowed(void)
 {
-	WRITE_ONCE(allowed, pmu_user_allowed());
+	bool before = READ_ONCE(allowed), now = pmu_user_allowed();
+
+	WRITE_ONCE(allowed, now);
+	if (now)
+		pfm_follow_expect_readers();
+	else if (before)	/* A thread that is never switched out would keep its view. */
+		on_each_cpu(refresh_cpu, NULL, true);
 }
 
 void pfm_view_withdraw(struct pfm_target *target)

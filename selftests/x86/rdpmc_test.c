@@ -167,6 +167,15 @@ TEST_F(kmod, nor_does_anybody_when_all_may_read)
 	look_at_another_process(_metadata);
 }
 
+TEST_F(kmod, even_if_rdpmc_was_forbidden_when_monitoring_began)
+{
+	MUST(change_setting(RDPMC_SWITCH, "0"));
+	MUST(ctx_load(counter(0, USER_INSTRUCTIONS), worker_new().pid, PFM_LOAD_START));
+	MUST(change_setting(RDPMC_SWITCH, "2"));
+	let_leases_lapse();
+	look_at_another_process(_metadata);
+}
+
 TEST_SIGNAL(unmapping_the_view_shuts_the_process_out, SIGSEGV)
 {
 	start_viewing();
