@@ -6,12 +6,18 @@
  *
  * Runs on: exact debug silicon
  */
+#include <sys/param.h>
+
 #include "test.h"
 
 #define NR_CONTEXTS	2
 #define NR_WORKERS	2
 #define NR_SETS		4
 #define MAX_REGS	2
+#define STEPS		3000
+
+/* In units of work. A period ends in a move that works, and never by this test's own code. */
+#define MARGIN		8
 
 /* A target is a worker's index, or one of these. */
 enum { SELF = NR_WORKERS, THE_CPU, NOBODY };
@@ -20,12 +26,13 @@ static const uint16_t set_ids[NR_SETS] = { 0, 1, 700, 65535 };
 
 struct model_reg {
 	bool used, counts;
-	uint64_t value, written, slack;
+	uint64_t value, written, slack, long_reset, reset_pmds;
+	uint32_t flags;
 };
 
 static struct model {
-	int fd, target, active;
-	bool created, started;
+	int fd, target, active, masked_set;
+	bool created, started, masked, awaits_restart, has_message;
 	uint32_t flags;
 	struct {
 		bool exists;
@@ -35,7 +42,7 @@ static struct model {
 } models[NR_CONTEXTS];
 
 static struct worker workers[NR_WORKERS];
-static int nr_regs, cpu;
+static int nr_regs, cpu, masks, restarts;
 
 /* Where several errors apply, any of them is right. */
 static bool allowed[256], must_fail;
@@ -107,6 +114,13 @@ static void reopen(struct model *model)
 	*model = (struct model){ .fd = MUST(device_open()), .target = NOBODY };
 }
 
+static void let_go(struct model *model)
+{
+	model->target = NOBODY;
+	model->masked = false;
+	model->awaits_restart = false;
+}
+
 static void write_pmcs(struct model *model)
 {
 	struct pfm_pmc pmcs[3] = {};
@@ -128,6 +142,25 @@ static void write_pmcs(struct model *model)
 	}
 }
 
+/* With inheritance a period would read as one thread's. Only PMD 0 has those that end. */
+static uint64_t pick_value(struct model *model, int reg)
+{
+	uint64_t value = (uint64_t)lrand48() << pick(31);
+
+	if (model->flags & PFM_FL_INHERIT)
+		return value;
+	if (reg == 0 && pick(5))
+		return -(work_events(MARGIN + 1) + pick(work_events(10)));
+	return pick(3) ? value : -(value + BIT(40));
+}
+
+static void set_value(struct model_reg *reg, uint64_t value)
+{
+	reg->value = value;
+	reg->written = value;
+	reg->slack = 0;
+}
+
 static void write_pmds(struct model *model)
 {
 	struct pfm_pmd pmds[3] = {};
@@ -137,10 +170,10 @@ static void write_pmds(struct model *model)
 		sets[i] = pick_set(model);
 		pmds[i].reg_set = set_ids[sets[i]];
 		pmds[i].reg_num = pick_reg();
-		pmds[i].reg_value = (uint64_t)lrand48() << pick(31);
-		/* A period too long to end. With inheritance it would read as one thread's. */
-		if (!(model->flags & PFM_FL_INHERIT) && !pick(3))
-			pmds[i].reg_value = -(pmds[i].reg_value + BIT(40));
+		pmds[i].reg_value = pick_value(model, pmds[i].reg_num);
+		pmds[i].reg_long_reset = pick_value(model, pmds[i].reg_num);
+		pmds[i].reg_reset_pmds[0] = pick(BIT(nr_regs));
+		pmds[i].reg_flags = pick(4) ? PFM_REGFL_OVFL_NOTIFY : 0;
 	}
 	if (!attempt(model, PFM_IOC_WRITE_PMDS, &VECTOR(pmds, n)))
 		return;
@@ -148,8 +181,10 @@ static void write_pmds(struct model *model)
 		struct model_reg *reg = &model->sets[sets[i]].regs[pmds[i].reg_num];
 
 		reg->used = true;
-		reg->value = reg->written = pmds[i].reg_value;
-		reg->slack = 0;
+		reg->long_reset = pmds[i].reg_long_reset;
+		reg->reset_pmds = pmds[i].reg_reset_pmds[0];
+		reg->flags = pmds[i].reg_flags;
+		set_value(reg, pmds[i].reg_value);
 	}
 }
 
@@ -182,7 +217,7 @@ static void unload(struct model *model)
 	struct pfm_plain request = { .size = sizeof(request) };
 
 	if (attempt(model, PFM_IOC_UNLOAD, &request))
-		model->target = NOBODY;
+		let_go(model);
 }
 
 static void start(struct model *model)
@@ -212,14 +247,25 @@ static void stop(struct model *model)
 	request.flags = pick(4) ? 0 : PFM_STOP_UNLOAD;
 	if (attempt(model, PFM_IOC_STOP, &request)) {
 		model->started = false;
-		model->target = request.flags ? NOBODY : model->target;
+		if (request.flags)
+			let_go(model);
 	}
 }
 
 static void restart(struct model *model)
 {
-	fails_if(true, EBUSY);
-	attempt(model, PFM_IOC_RESTART, &(struct pfm_plain){ .size = sizeof(struct pfm_plain) });
+	struct model_reg *regs = model->sets[model->masked_set].regs;
+	struct pfm_plain request = { .size = sizeof(request) };
+
+	fails_if(!model->awaits_restart, EBUSY);
+	if (!attempt(model, PFM_IOC_RESTART, &request))
+		return;
+	for (int i = 0; i < nr_regs; i++)
+		if (i == 0 || regs[0].reset_pmds & BIT(i))
+			set_value(&regs[i], regs[i].long_reset);
+	model->masked = false;
+	model->awaits_restart = false;
+	restarts++;
 }
 
 static void create_set(struct model *model)
@@ -249,9 +295,23 @@ static void delete_set(struct model *model)
 		memset(&model->sets[set], 0, sizeof(model->sets[set]));
 }
 
+static bool is_counting(struct model *model)
+{
+	return model->target != NOBODY && model->started && !model->masked;
+}
+
+/* The events until a period ends, if one is running. */
+static uint64_t period_left(struct model *model)
+{
+	struct model_reg *reg = model->sets[model->active].regs;
+
+	return is_counting(model) && reg->counts && (int64_t)reg->value < 0 ? -reg->value :
+									      UINT64_MAX;
+}
+
 static void count(struct model *model, uint64_t events, uint64_t slack)
 {
-	for (int i = 0; i < nr_regs && model->target != NOBODY && model->started; i++) {
+	for (int i = 0; i < nr_regs && is_counting(model); i++) {
 		struct model_reg *reg = &model->sets[model->active].regs[i];
 
 		reg->value += reg->counts * events;
@@ -259,19 +319,64 @@ static void count(struct model *model, uint64_t events, uint64_t slack)
 	}
 }
 
-static void do_work(struct model *unused)
+/* The set stops when the interrupt comes, which is at the latest when the work is done. */
+static void overflow(struct model *model, uint64_t events)
 {
-	int who = pick(NR_WORKERS + 1), units = 5 + pick(5);
-	bool in_child = who != SELF && !pick(8);
+	struct model_reg *regs = model->sets[model->active].regs;
+	uint64_t left = period_left(model), early = regs[0].slack;
 
+	for (int i = 0; i < nr_regs; i++) {
+		uint64_t sure = i ? left - MIN(early, left) : left;
+
+		regs[i].value += regs[i].counts * sure;
+		regs[i].slack += regs[i].counts * (events - sure);
+	}
+	model->masked = true;
+	model->masked_set = model->active;
+	model->awaits_restart = regs[0].flags & PFM_REGFL_OVFL_NOTIFY;
+	model->has_message = model->awaits_restart;
+	masks++;
+}
+
+static bool leaves_doubt(int units)
+{
+	for (struct model *model = models; model < models + NR_CONTEXTS; model++)
+		if (period_left(model) - work_events(units) - 1 < work_events(MARGIN))
+			return true;
+	return false;
+}
+
+static void work_on(int who, bool in_child)
+{
+	int units = 5 + pick(5);
+
+	while (leaves_doubt(units))
+		units++;
 	if (who == SELF)
 		work(units);
 	else
 		worker_run(workers[who], in_child ? work_in_child : work, units);
-	for (struct model *model = models; model < models + NR_CONTEXTS; model++)
-		if (model->target == THE_CPU ||
-		    (model->target == who && (!in_child || model->flags & PFM_FL_INHERIT)))
+	for (struct model *model = models; model < models + NR_CONTEXTS; model++) {
+		if (model->target != THE_CPU &&
+		    (model->target != who || (in_child && !(model->flags & PFM_FL_INHERIT))))
+			continue;
+		if (period_left(model) <= work_events(units))
+			overflow(model, work_events(units));
+		else
 			count(model, work_events(units), 0);
+	}
+}
+
+static void do_work(struct model *unused)
+{
+	int who = pick(NR_WORKERS + 1);
+
+	work_on(who, who != SELF && !pick(8));
+}
+
+static void end_period(struct model *model)
+{
+	work_on(MIN(model->target, SELF), false);
 }
 
 static long close_descriptor(long fd)
@@ -288,20 +393,48 @@ static void replace_worker(struct model *unused)
 	for (struct model *model = models; model < models + NR_CONTEXTS; model++) {
 		worker_run(workers[who], close_descriptor, model->fd);
 		if (model->target == who)
-			model->target = NOBODY;
+			let_go(model);
 	}
 }
 
-static const struct {
+static const struct move {
 	const char *name;
 	void (*take)(struct model *model);
 	int weight;
 } moves[] = {
 #define MOVE(name, weight)	{ #name, name, weight }
-	MOVE(create, 8), MOVE(reopen, 1), MOVE(write_pmcs, 12), MOVE(write_pmds, 6),
-	MOVE(load, 10), MOVE(unload, 5), MOVE(start, 10), MOVE(stop, 6), MOVE(restart, 1),
-	MOVE(create_set, 8), MOVE(delete_set, 3), MOVE(do_work, 29), MOVE(replace_worker, 1),
+	MOVE(create, 6), MOVE(reopen, 1), MOVE(write_pmcs, 12), MOVE(write_pmds, 12),
+	MOVE(load, 10), MOVE(unload, 3), MOVE(start, 10), MOVE(stop, 4), MOVE(restart, 7),
+	MOVE(create_set, 6), MOVE(delete_set, 2), MOVE(do_work, 26), MOVE(replace_worker, 1),
 };
+
+static struct move pick_move(int *context)
+{
+	const struct move *move = moves;
+
+	for (*context = 0; *context < NR_CONTEXTS; ++*context)
+		if (period_left(&models[*context]) <= work_events(MARGIN))
+			return (struct move)MOVE(end_period, 0);
+	*context = pick(NR_CONTEXTS);
+	for (int left = pick(100); left >= move->weight; move++)
+		left -= move->weight;
+	return *move;
+}
+
+static void compare_message(struct __test_metadata *_metadata, struct model *model)
+{
+	/* One that tells of the last load's end would have gone with this load. */
+	if (model->target != NOBODY)
+		EXPECT_EQ(model->has_message ? POLLIN : 0, ready(model->fd));
+	if (model->has_message) {
+		struct pfm_ovfl_msg message = next_message(model->fd);
+
+		EXPECT_EQ(PFM_MSG_OVFL, message.msg_type);
+		EXPECT_EQ(set_ids[model->masked_set], message.msg_active_set);
+		EXPECT_EQ(BIT(0), message.msg_ovfl_pmds[0]);
+		model->has_message = false;
+	}
+}
 
 static void compare(struct __test_metadata *_metadata, struct model *model)
 {
@@ -310,8 +443,10 @@ static void compare(struct __test_metadata *_metadata, struct model *model)
 
 	results.nr_regs = 0;
 	EXPECT_EQ(model->created ? 0 : -EBADFD, call(model->fd, PFM_IOC_READ_RESULTS, &results));
-	EXPECT_EQ(model->target == NOBODY ? PFM_CTX_UNLOADED : PFM_CTX_LOADED, results.state);
+	EXPECT_EQ(model->target == NOBODY ? PFM_CTX_UNLOADED :
+		  model->masked ? PFM_CTX_MASKED : PFM_CTX_LOADED, results.state);
 	EXPECT_EQ(0, results.status);
+	compare_message(_metadata, model);
 	for (int set = 0; model->created && set < NR_SETS; set++) {
 		struct pfm_setinfo info = { .set_id = set_ids[set] };
 
@@ -345,7 +480,7 @@ static long from_environment(const char *name, long otherwise)
 TEST_F_TIMEOUT(kmod, random_calls_agree_with_the_model, 0)
 {
 	long seed = from_environment("MODEL_SEED", 1);
-	long steps = from_environment("MODEL_STEPS", 1500);
+	long steps = from_environment("MODEL_STEPS", STEPS);
 
 	srand48(seed);
 	cpu = sched_getcpu();
@@ -357,17 +492,16 @@ TEST_F_TIMEOUT(kmod, random_calls_agree_with_the_model, 0)
 		reopen(&models[i]);
 
 	for (long step = 0; step < steps; step++) {
-		int move = 0, context = pick(NR_CONTEXTS);
+		int context;
+		struct move move = pick_move(&context);
 
-		for (int left = pick(100); left >= moves[move].weight; move++)
-			left -= moves[move].weight;
 		memset(allowed, 0, sizeof(allowed));
 		must_fail = false;
 		answer = 0;
 		/* This test's own instructions, before the move and after it. */
 		for (int i = 0; i < NR_CONTEXTS; i++)
 			count(&models[i], 0, TASK_OVERHEAD);
-		moves[move].take(&models[context]);
+		move.take(&models[context]);
 		for (int i = 0; i < NR_CONTEXTS; i++)
 			count(&models[i], 0, TASK_OVERHEAD);
 
@@ -376,8 +510,11 @@ TEST_F_TIMEOUT(kmod, random_calls_agree_with_the_model, 0)
 			compare(_metadata, &models[i]);
 		ASSERT_TRUE(__test_passed(_metadata))
 			TH_LOG("seed %ld, step %ld: %s on context %d gave %d",
-			       seed, step, moves[move].name, context, answer);
+			       seed, step, move.name, context, answer);
 	}
+	TH_LOG("%d periods ended, and %d restarts succeeded", masks, restarts);
+	if (steps >= STEPS)
+		EXPECT_LT(0, restarts);
 }
 
 TEST_HARNESS_MAIN
