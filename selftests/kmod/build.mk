@@ -5,6 +5,7 @@ ifneq ($(filter aarch64 x86_64,$(MACHINE)),)
 $(call tests,$(addprefix $(d)/,ring.c support.c work.c worker.c),-z now)
 $(call helper,workload,$(d)/workload.c $(d)/work.c,-static)
 $(call cflags,$(d)/sample_test.c,-fno-omit-frame-pointer)
+$(call test_module,pmu_fault,$(d)/pmu_fault.c)
 endif
 
 ifeq ($(MACHINE),aarch64)
