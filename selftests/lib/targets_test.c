@@ -75,6 +75,38 @@ TEST_F(uncore, counts_once_however_many_cpus)
 	EXPECT_EQ(1000, sums[1]);
 }
 
+static int add_periods(const struct pfmon_record *record, void *sums)
+{
+	if (record->type == PFMON_RECORD_SAMPLE)
+		((uint64_t *)sums)[record->sample.event] += record->sample.period;
+	return 0;
+}
+
+TEST_F(uncore, is_sampled_on_every_box_in_one_run_with_the_core)
+{
+	struct pfmon_sample_totals totals;
+	struct pfmon_count counts[2];
+	uint64_t sums[2] = {};
+
+	self->mon = pfmon_new("instructions,test/event=2/", NULL);
+	ASSERT_OK(pfmon_set_period(self->mon, 1, PERIOD(.long_period = 300)));
+	ASSERT_OK(pfmon_attach(self->mon));
+	write_number(ADVANCE, 1000);
+	ASSERT_OK(pfmon_start(self->mon));
+	known_loop(MILLION);
+	write_number(ADVANCE, 1000);
+	ASSERT_OK(pfmon_stop(self->mon));
+	ASSERT_OK(pfmon_each_record(self->mon, add_periods, sums));
+	ASSERT_OK(pfmon_sample_totals(self->mon, 1, &totals));
+	ASSERT_OK(pfmon_read(self->mon, counts, 2));
+	EXPECT_ABOUT(MILLION, counts[0].value);
+	EXPECT_EQ(2000 + 4000, counts[1].value);
+	EXPECT_EQ(2000 / 300 + 4000 / 300, totals.sampled);
+	EXPECT_EQ(0, totals.lost + totals.throttled);
+	EXPECT_EQ(0, sums[0]);
+	EXPECT_EQ(totals.sampled * 300, sums[1]);
+}
+
 TEST_F(uncore, refusals)
 {
 	EXPECT_REFUSED(!pfmon_open("reads:u", NULL), EINVAL, "drop the level");

@@ -2,36 +2,17 @@
 /*
  * Two boxes of an uncore PMU that counts what the tests write to its "advance"
  * parameter: box n adds the number times n + 1, times the event's code.
+ * Only the event SAMPLED can be sampled, by one user of a box at a time.
  */
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
 #define BOXES 2
+#define SAMPLED 2
 
 static struct pmu boxes[BOXES];
+static struct perf_event *samplers[BOXES];
 static atomic64_t ticks;
-
-static int advance(const char *text, const struct kernel_param *parameter)
-{
-	u64 amount;
-	int error = kstrtou64(text, 0, &amount);
-
-	if (!error)
-		atomic64_add(amount, &ticks);
-	return error;
-}
-
-static const struct kernel_param_ops advance_ops = { .set = advance };
-module_param_cb(advance, &advance_ops, NULL, 0200);
-
-static int box_event_init(struct perf_event *event)
-{
-	if (event->attr.type != event->pmu->type)
-		return -ENOENT;
-	if (event->cpu < 0 || is_sampling_event(event) || !event->attr.config)
-		return -EINVAL;
-	return 0;
-}
 
 static void box_read(struct perf_event *event)
 {
@@ -41,14 +22,62 @@ static void box_read(struct perf_event *event)
 	local64_add((now - before) * (event->pmu - boxes + 1) * event->attr.config, &event->count);
 }
 
+static void overflow(struct perf_event *event)
+{
+	struct hw_perf_event *hw = &event->hw;
+	struct perf_sample_data data;
+
+	box_read(event);
+	while (local64_read(&event->count) >= hw->last_tag + hw->sample_period) {
+		hw->last_tag += hw->sample_period;
+		perf_sample_data_init(&data, 0, hw->sample_period);
+		event->overflow_handler(event, &data, task_pt_regs(current));
+	}
+}
+
+static void interrupt(void *unused)
+{
+	for (int box = 0; box < BOXES; box++)
+		if (samplers[box])
+			overflow(samplers[box]);
+}
+
+static int advance(const char *text, const struct kernel_param *parameter)
+{
+	u64 amount;
+	int error = kstrtou64(text, 0, &amount);
+
+	if (error)
+		return error;
+	atomic64_add(amount, &ticks);
+	return smp_call_function_single(0, interrupt, NULL, true);
+}
+
+static const struct kernel_param_ops advance_ops = { .set = advance };
+module_param_cb(advance, &advance_ops, NULL, 0200);
+
+static int box_event_init(struct perf_event *event)
+{
+	if (event->attr.type != event->pmu->type)
+		return -ENOENT;
+	if (event->cpu < 0 || !event->attr.config ||
+	    (is_sampling_event(event) && event->attr.config != SAMPLED))
+		return -EINVAL;
+	return 0;
+}
+
 static void box_start(struct perf_event *event, int flags)
 {
 	local64_set(&event->hw.prev_count, atomic64_read(&ticks));
+	if (is_sampling_event(event))
+		samplers[event->pmu - boxes] = event;
 }
 
 static void box_stop(struct perf_event *event, int flags)
 {
 	box_read(event);
+	if (is_sampling_event(event))
+		samplers[event->pmu - boxes] = NULL;
 }
 
 static int box_add(struct perf_event *event, int flags)

@@ -26,7 +26,8 @@ sets()
 check_range 'a longer loop adds just its instructions' 999990 1000010 \
 	$(($(count -- ./work-static 'do' 2000000) - $(count -- ./work-static 'do' 1000000)))
 check_match 'the table names the module' 'instructions +perfmon$' "$(pfmon -- true 2>&1)"
-check_match '... as does -I' ' perfmon ' "$(pfmon -I)"
+check_match '... as does -I, with the reason' ' perfmon +[1-9][0-9]* +the module drives the core counters' \
+	"$(pfmon -I)"
 check_equal "perf's, libpfm4's and PAPI's spellings agree" 1 \
 	"$(count -e "papi_tot_ins,$native" -- ./work 'do' "$U" | uniq | wc -l)"
 
