@@ -28,6 +28,19 @@ check_units 'an address as nm shows it, in a position-independent program' 8 \
 	"$(count "$start=0x$(awk '$3 == "second" { print $1 }' work.symbols)" -- ./work "${steps[@]}")"
 check_equal 'a function that is not reached' '<not counted>' "$(count $start=first -- ./work 'do' "$U")"
 
+# A sleep lasts at least as long as it was asked to.
+pfmon --json -o "$out" --save="$TMPDIR/run" -e "$EVENT" -m t=seconds --print-interval=20 \
+	$start=usleep $stop=first -- ./work 'do' "$U" sleep 30 first 1 sleep 200 2>/dev/null
+check "a metric's seconds are those between the triggers" \
+	jq -e '.metrics[0].value >= 0.03 and .metrics[0].value <= .elapsed_ns / 1e9 - 0.2' "$out"
+check '... in the intervals' \
+	jq -e '([.intervals[].metrics[0].value] | add) - .metrics[0].value | fabs < 1e-6' "$out"
+check '... and in the report' \
+	jq -e '[.rank, .host | .metrics[0].value] | unique == ['"$(jq .metrics[0].value "$out")]" \
+	<(pfmon-report --format=json "$TMPDIR/run")
+check 'an interval in which counting was stopped is not counted' \
+	jq -e 'all(.intervals[]; .counting_ns > 0 or .events[0].value == null)' "$out"
+
 pfmon -e "$EVENT" $start=first -- ./work first 1 raise 5 2>/dev/null
 check_equal "the program's own SIGTRAP reaches it" 133 $?
 refuses 'an unknown function' "no function 'third'" pfmon -e "$EVENT" $start=third -- ./work

@@ -333,17 +333,17 @@ static struct metric_value unavailable(const char *subject, const char *reason)
 
 struct metric_value metric_evaluate(const struct metric *metric, const struct event *events,
 				    const struct count *counts, size_t nr_events,
-				    uint64_t elapsed_ns)
+				    uint64_t counting_ns)
 {
 	struct metric_value result = { .available = true, .bounded = true };
-	struct count elapsed = count_exact(elapsed_ns);
+	struct count elapsed = count_exact(counting_ns);
 	int set = metric_shared_set(metric, events, nr_events);
 	struct box box = {};
 	bool exact = true;
 
 	if (metric->is_alternative && metric->nr_missing)
 		return unavailable("its events", "are missing here");
-	elapsed.counted = elapsed_ns != 0;
+	elapsed.counted = counting_ns != 0;
 	for (size_t i = 0; i < metric->nr_operands; i++) {
 		const char *name = metric->operands[i];
 		int event = find_event(events, nr_events, name, set);

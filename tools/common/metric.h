@@ -69,11 +69,11 @@ double metric_compute(const struct metric *metric, const double *operands);
 
 /*
  * @counts has an element for each of @events: the totals, or one row. The
- * operand "seconds" is @elapsed_ns, or not available if that is 0.
+ * operand "seconds" is @counting_ns, or not available if that is 0.
  */
 struct metric_value metric_evaluate(const struct metric *metric,
 				    const struct event *events,
 				    const struct count *counts, size_t nr_events,
-				    uint64_t elapsed_ns);
+				    uint64_t counting_ns);
 
 #endif

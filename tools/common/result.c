@@ -47,6 +47,14 @@ void result_warn(struct result *result, const char *format, ...)
 	*array_push(result->warnings, result->nr_warnings) = text;
 }
 
+void result_take_longest(struct result *whole, const struct result *part)
+{
+	if (part->elapsed_ns > whole->elapsed_ns)
+		whole->elapsed_ns = part->elapsed_ns;
+	if (part->counting_ns > whole->counting_ns)
+		whole->counting_ns = part->counting_ns;
+}
+
 void result_drop_rows(struct result *result, enum row_kind kind)
 {
 	struct rows *rows = &result->rows[kind];
@@ -96,11 +104,11 @@ char *row_thread_name(const struct row *row)
 	return xasprintf("%s-%d", row->name ?: "thread", row->tid);
 }
 
-uint64_t row_elapsed(const struct result *result, enum row_kind kind, const struct row *row)
+uint64_t row_counting_ns(const struct result *result, enum row_kind kind, const struct row *row)
 {
 	if (kind == ROW_INTERVAL)
-		return row->end_ns - row->start_ns;
-	return kind == ROW_REGION ? 0 : result->elapsed_ns;
+		return row->counting_ns;
+	return kind == ROW_REGION ? 0 : result->counting_ns;
 }
 
 struct count count_exact(uint64_t value)

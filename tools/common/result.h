@@ -47,6 +47,7 @@ struct row {
 	char *name;		/* the thread's, or the region's; may be NULL */
 	uint64_t calls;		/* regions */
 	uint64_t start_ns, end_ns; /* intervals, from the start of the run */
+	uint64_t counting_ns;	/* intervals: as for the result */
 	struct count *counts;	/* for a region, with those nested in it */
 	struct count *exclusive; /* regions: without those nested in it */
 };
@@ -71,6 +72,7 @@ struct result {
 	int rank, nr_ranks;	/* NO_RANK and 0 where no launcher says */
 	uint64_t started_ns;	/* since the epoch */
 	uint64_t elapsed_ns, user_ns, system_ns;
+	uint64_t counting_ns;	/* the elapsed time between starts and stops: a metric's seconds */
 	int exit_status;
 	unsigned int nr_runs;	/* counts are means of this many runs */
 
@@ -90,13 +92,16 @@ struct event *result_add_event(struct result *result, const char *name);
 struct row *result_add_row(struct result *result, enum row_kind kind);
 /* Shown under the table, or inside the JSON document. Said only once. */
 __printf(2, 3) void result_warn(struct result *result, const char *format, ...);
+/* Parts run side by side, so the times of @whole are those of the longest. */
+void result_take_longest(struct result *whole, const struct result *part);
+
 void result_drop_rows(struct result *result, enum row_kind kind);
 void result_free(struct result *result);
 
 /* "NAME-TID", as perf has it, on the heap. */
 char *row_thread_name(const struct row *row);
 /* The time that a metric of this row divides by, or 0 if it has none. */
-uint64_t row_elapsed(const struct result *result, enum row_kind kind, const struct row *row);
+uint64_t row_counting_ns(const struct result *result, enum row_kind kind, const struct row *row);
 
 /* A count that was on a counter all the time, so needs no estimate. */
 struct count count_exact(uint64_t value);

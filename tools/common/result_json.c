@@ -87,14 +87,14 @@ static json_t *events_to_json(const struct result *result)
 }
 
 static json_t *metrics_to_json(const struct result *result, const struct metrics *metrics,
-			       const struct count *counts, uint64_t elapsed_ns)
+			       const struct count *counts, uint64_t counting_ns)
 {
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < metrics->nr; i++) {
 		const struct metric *metric = &metrics->metric[i];
 		struct metric_value value = metric_evaluate(metric, result->events, counts,
-							    result->nr_events, elapsed_ns);
+							    result->nr_events, counting_ns);
 
 		json_array_append_new(array, metric_to_json(metric, &value));
 	}
@@ -135,6 +135,7 @@ static json_t *row_to_json(const struct result *result, enum row_kind kind, cons
 		object = json_object();
 		set_number(object, "start_ns", row->start_ns);
 		set_number(object, "end_ns", row->end_ns);
+		set_number(object, "counting_ns", row->counting_ns);
 	} else {
 		object = json_pack("{so si si}", "name", text_json(row->name),
 				   "pid", row->pid, "tid", row->tid);
@@ -160,7 +161,7 @@ static json_t *rows_to_json(const struct result *result, const struct metrics *m
 		if (!brief && metrics->nr)
 			json_object_set_new(object, "metrics",
 					    metrics_to_json(result, metrics, row->counts,
-							    row_elapsed(result, kind, row)));
+							    row_counting_ns(result, kind, row)));
 		json_array_append_new(array, object);
 	}
 	return array;
@@ -187,11 +188,12 @@ json_t *result_to_json(const struct result *result, const struct metrics *metric
 		"runs", (int)result->nr_runs));
 	set_number(document, "started_ns", result->started_ns);
 	set_number(document, "elapsed_ns", result->elapsed_ns);
+	set_number(document, "counting_ns", result->counting_ns);
 	set_number(document, "user_ns", result->user_ns);
 	set_number(document, "system_ns", result->system_ns);
 	json_object_set_new(document, "events", events_to_json(result));
 	json_object_set_new(document, "metrics",
-			    metrics_to_json(result, metrics, result->totals, result->elapsed_ns));
+			    metrics_to_json(result, metrics, result->totals, result->counting_ns));
 	for (int kind = 0; kind < NR_ROW_KINDS; kind++)
 		if (result->rows[kind].nr)
 			json_object_set_new(document, row_keys[kind],

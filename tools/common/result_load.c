@@ -43,6 +43,13 @@ static uint64_t get_number(struct loader *loader, const json_t *object, const ch
 	return absent(value) ? 0 : to_number(loader, value, key);
 }
 
+static uint64_t get_counting_ns(struct loader *loader, const json_t *object, uint64_t elapsed_ns)
+{
+	const json_t *value = json_object_get(object, "counting_ns");
+
+	return absent(value) ? elapsed_ns : to_number(loader, value, "counting_ns");
+}
+
 static int get_int(struct loader *loader, const json_t *object, const char *key, int fallback,
 		   int max)
 {
@@ -151,6 +158,7 @@ static void load_row(struct loader *loader, enum row_kind kind, const json_t *js
 	} else if (kind == ROW_INTERVAL) {
 		row->start_ns = get_number(loader, json, "start_ns");
 		row->end_ns = get_number(loader, json, "end_ns");
+		row->counting_ns = get_counting_ns(loader, json, row->end_ns - row->start_ns);
 	} else {
 		row->pid = (int)json_integer_value(json_object_get(json, "pid"));
 		row->tid = (int)json_integer_value(json_object_get(json, "tid"));
@@ -182,6 +190,7 @@ static void load_description(struct loader *loader, const json_t *document)
 	result->nr_runs = get_int(loader, document, "runs", 1, INT_MAX);
 	result->started_ns = get_number(loader, document, "started_ns");
 	result->elapsed_ns = get_number(loader, document, "elapsed_ns");
+	result->counting_ns = get_counting_ns(loader, document, result->elapsed_ns);
 	result->user_ns = get_number(loader, document, "user_ns");
 	result->system_ns = get_number(loader, document, "system_ns");
 }

@@ -89,11 +89,11 @@ static void put_event(const struct line *line, size_t index)
 	put_end(line, event, index);
 }
 
-static void put_metric(const struct line *line, const struct metric *metric, uint64_t elapsed_ns)
+static void put_metric(const struct line *line, const struct metric *metric, uint64_t counting_ns)
 {
 	const struct result *result = &line->job->result;
 	struct metric_value value = metric_evaluate(metric, result->events, line->row->counts,
-						    result->nr_events, elapsed_ns);
+						    result->nr_events, counting_ns);
 
 	put_start(line);
 	for (int empty = line->job->options.repeat > 1 ? 6 : 5; empty; empty--)
@@ -111,7 +111,7 @@ void print_csv_row(const struct job *job, enum row_kind kind, const struct row *
 	for (size_t i = 0; i < job->result.nr_events; i++)
 		put_event(&line, i);
 	for (size_t i = 0; i < job->metrics.nr; i++)
-		put_metric(&line, &job->metrics.metric[i], row_elapsed(&job->result, kind, row));
+		put_metric(&line, &job->metrics.metric[i], row_counting_ns(&job->result, kind, row));
 }
 
 /* As with perf, parts are printed in place of the totals, so every row has one shape. */

@@ -89,7 +89,7 @@ static void add_metric(struct table *table, const struct metric *metric,
 }
 
 static void add_row(struct table *table, const struct job *job, const struct row *row,
-		    const char *where, uint64_t elapsed_ns)
+		    const char *where, uint64_t counting_ns)
 {
 	const struct result *result = &job->result;
 	bool total = row->counts == result->totals;
@@ -103,7 +103,7 @@ static void add_row(struct table *table, const struct job *job, const struct row
 	for (size_t i = 0; i < job->metrics.nr; i++) {
 		const struct metric *metric = &job->metrics.metric[i];
 		struct metric_value value = metric_evaluate(metric, result->events, row->counts,
-							    result->nr_events, elapsed_ns);
+							    result->nr_events, counting_ns);
 
 		table_cell(table, STYLE_PLAIN, "%s", where);
 		add_metric(table, metric, &value);
@@ -131,7 +131,7 @@ static void print_rows(const struct job *job, enum row_kind kind, const char *wh
 		char *name = describe_row(kind, &rows->row[i]);
 
 		add_row(table, job, &rows->row[i], name,
-			row_elapsed(&job->result, kind, &rows->row[i]));
+			row_counting_ns(&job->result, kind, &rows->row[i]));
 		free(name);
 	}
 	table_print(table, out);
@@ -144,7 +144,7 @@ void print_table_interval(const struct job *job, const struct row *row, FILE *ou
 	char time[32];
 
 	snprintf(time, sizeof(time), "%.3f", seconds(row->end_ns));
-	add_row(table, job, row, time, row->end_ns - row->start_ns);
+	add_row(table, job, row, time, row->counting_ns);
 	table_print(table, out);
 }
 
@@ -170,7 +170,7 @@ static void print_totals(const struct job *job, FILE *out)
 	struct table *table = new_table("");
 
 	add_row(table, job, &(struct row) { .counts = job->result.totals }, "",
-		job->result.elapsed_ns);
+		job->result.counting_ns);
 	table_print(table, out);
 	fputc('\n', out);
 }

@@ -20,7 +20,7 @@ struct reruns {
 	int signals;
 	struct series *series;
 	unsigned int nr_sessions;
-	uint64_t elapsed_ns, user_ns, system_ns;
+	uint64_t elapsed_ns, counting_ns, user_ns, system_ns;
 	int first_status, exit_status;
 };
 
@@ -87,6 +87,7 @@ static void keep_run(struct reruns *reruns)
 		result->totals[i] = (struct count) {};
 	}
 	reruns->elapsed_ns += result->elapsed_ns;
+	reruns->counting_ns += result->counting_ns;
 	reruns->user_ns += result->user_ns;
 	reruns->system_ns += result->system_ns;
 	reruns->nr_sessions++;
@@ -141,6 +142,7 @@ void rerun_all(struct job *job, int signals)
 		result->totals[i] = series_mean(&reruns.series[i]);
 	result->nr_runs = round ?: 1;
 	result->elapsed_ns = share(reruns.elapsed_ns, reruns.nr_sessions);
+	result->counting_ns = share(reruns.counting_ns, reruns.nr_sessions);
 	result->user_ns = share(reruns.user_ns, reruns.nr_sessions);
 	result->system_ns = share(reruns.system_ns, reruns.nr_sessions);
 	result->exit_status = reruns.exit_status;

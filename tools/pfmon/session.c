@@ -50,15 +50,29 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 	return !a || (b && b < a) ? b : a;
 }
 
+/* How long the counting had been on by @time. */
+static uint64_t counting_ns(const struct session *session, uint64_t time)
+{
+	uint64_t since = session->counting_since;
+
+	return session->counted_ns + (since && time > since ? time - since : 0);
+}
+
 static void set_counting(void *data, bool on)
 {
-	const struct session *session = data;
+	struct session *session = data;
 	struct pfmon *monitor = session->selection.monitor;
+	uint64_t time;
 
 	if (!monitor || !session->measuring)
 		return;
-	if (on ? pfmon_start(monitor) : pfmon_stop(monitor))
+	if (on ? pfmon_start(monitor) : pfmon_stop(monitor)) {
 		result_warn(&session->job->result, "%s", pfmon_error());
+		return;
+	}
+	time = now();
+	session->counted_ns = counting_ns(session, time);
+	session->counting_since = on ? time : 0;
 }
 
 static int take_record(const struct pfmon_record *record, void *data)
@@ -161,6 +175,11 @@ static void end_interval(struct session *session, uint64_t time)
 
 	row->start_ns = session->last_interval_at - session->begun_at;
 	row->end_ns = time - session->begun_at;
+	row->counting_ns = counting_ns(session, time) - session->previous_ns;
+	for (size_t i = 0; !row->counting_ns && i < job->result.nr_events; i++)
+		if (!row->counts[i].raw)
+			row->counts[i] = (struct count) {};
+	session->previous_ns += row->counting_ns;
 	session->last_interval_at = time;
 	session->interval_at = session->begun_at + (row->end_ns / length + 1) * length;
 	output_interval(job, row);
@@ -264,6 +283,8 @@ static void begin(struct session *session)
 	session->measuring = true;
 	session->begun_at = now();
 	session->last_interval_at = session->begun_at;
+	if (!options_start_later(options))
+		session->counting_since = session->begun_at;
 	if (options->interval_ns)
 		session->interval_at = session->begun_at + options->interval_ns;
 	if (options->delay_ns)
@@ -314,6 +335,7 @@ static void collect(struct session *session)
 	if (session->timed_out && session->child.pid)
 		result_warn(result, "the time was up, so the command was ended");
 	result->elapsed_ns = session->ended_at - session->begun_at;
+	result->counting_ns = counting_ns(session, session->ended_at);
 	result->user_ns = timeval_ns(session->child.usage.ru_utime);
 	result->system_ns = timeval_ns(session->child.usage.ru_stime);
 	result->exit_status = exit_status(session);

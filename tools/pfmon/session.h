@@ -23,8 +23,11 @@ struct session {
 	int ended_by;		/* the signal that asked pfmon to finish, or 0 */
 	bool from_terminal;	/* it was typed */
 
+	uint64_t counted_ns;	/* from each start to its stop */
+	uint64_t previous_ns;	/* of counting, at the last interval */
 	/* Monotonic times; 0 is never. */
 	uint64_t begun_at, ended_at;
+	uint64_t counting_since;
 	uint64_t start_at, interval_at, last_interval_at, give_up_at;
 };
 

@@ -137,6 +137,7 @@ static void stop(struct collector *collector, const struct result *result,
 			   events[i].scale && total->counted ? &total->value : NULL,
 			   &kept, &nr_kept);
 	}
+	result_take_longest(&profile->about, result);
 	free(profile->tallies);
 	map_free(&profile->tally_map);
 	profile->tallies = kept;

@@ -110,8 +110,8 @@ static void merge_description(struct combiner *merge, const struct profile *part
 		all->host = xstrdup(about->host);
 	if (!all->cpu_model && about->cpu_model)
 		all->cpu_model = xstrdup(about->cpu_model);
-	if (!merge->run_start && about->elapsed_ns > all->elapsed_ns)
-		all->elapsed_ns = about->elapsed_ns;
+	if (!merge->run_start)
+		result_take_longest(all, about);
 	for (size_t i = 0; i < about->nr_warnings; i++)
 		result_warn(all, "%s", about->warnings[i]);
 	profile_copy_metrics(merge->all, about);

@@ -54,7 +54,7 @@ struct metric_value display_whole_metric(const struct display *view, size_t metr
 	const struct result *about = &view->analysis->profile->about;
 
 	return metric_evaluate(&view->metrics.metric[metric], about->events, about->totals,
-			       about->nr_events, about->elapsed_ns);
+			       about->nr_events, about->counting_ns);
 }
 
 double display_share(const struct display *view, size_t event, uint64_t value)

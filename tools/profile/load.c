@@ -212,7 +212,7 @@ static void take_description(struct profile *profile, struct result *result)
 	MOVE(about->cpu_model, result->cpu_model);
 	about->rank = result->rank;
 	about->nr_ranks = result->nr_ranks;
-	about->elapsed_ns = result->elapsed_ns;
+	result_take_longest(about, result);
 	profile_copy_metrics(profile, result);
 }
 

@@ -116,8 +116,8 @@ static void add_to_host(struct merger *m)
 			m->member.counts[i] = (struct count) {};
 		count_add(&host->counts[i], &m->member.counts[i]);
 	}
-	if (m->file.elapsed_ns > host->elapsed_ns)
-		host->elapsed_ns = m->file.elapsed_ns;
+	if (m->file.counting_ns > host->counting_ns)
+		host->counting_ns = m->file.counting_ns;
 }
 
 static char *thread_label(const struct merger *m, const struct row *row)
@@ -176,7 +176,7 @@ static void add_rows(struct merger *m)
 		set_member(m, row->counts, xasprintf("%s CPU%d", m->file.host, row->cpu));
 		add_member(m, &m->merge->views[VIEW_CPU]);
 	}
-	m->member.elapsed_ns = 0;
+	m->member.counting_ns = 0;
 	for (size_t i = 0; i < rows[ROW_REGION].nr; i++)
 		add_region(m, &rows[ROW_REGION].row[i]);
 }
@@ -217,14 +217,13 @@ static void add_file(struct merger *m)
 	if (!all->host)
 		start_with(m);
 	match_events(m);
-	if (m->file.elapsed_ns > all->elapsed_ns)
-		all->elapsed_ns = m->file.elapsed_ns;
+	result_take_longest(all, &m->file);
 	for (size_t i = 0; i < m->file.nr_warnings && all->nr_warnings < MAX_WARNINGS; i++)
 		result_warn(all, "%s", m->file.warnings[i]);
 	if (m->file.exit_status)
 		add_range(merge->failed, m->rank, m->rank);
 
-	m->member.elapsed_ns = m->file.elapsed_ns;
+	m->member.counting_ns = m->file.counting_ns;
 	set_member(m, m->file.totals, xasprintf("rank %d", m->rank));
 	add_to_host(m);
 	add_member(m, &merge->views[VIEW_RANK]);

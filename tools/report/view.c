@@ -115,7 +115,7 @@ struct metric_value member_metric(const struct member *member, const struct resu
 				  const struct metric *metric)
 {
 	return metric_evaluate(metric, all->events, member->counts, member->nr_counts,
-			       member->elapsed_ns);
+			       member->counting_ns);
 }
 
 struct metric_value view_metric(const struct view *view, const struct result *all,
@@ -124,7 +124,7 @@ struct metric_value view_metric(const struct view *view, const struct result *al
 	struct member sum = {
 		.counts = xcalloc(view->nr_events, sizeof(*sum.counts)),
 		.nr_counts = view->nr_events,
-		.elapsed_ns = view->name ? 0 : all->elapsed_ns,
+		.counting_ns = view->name ? 0 : all->counting_ns,
 	};
 	struct metric_value value;
 

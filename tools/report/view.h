@@ -33,7 +33,7 @@ struct member {
 	char *label;
 	struct count *counts;	/* events that came to light later have none */
 	size_t nr_counts;
-	uint64_t elapsed_ns;
+	uint64_t counting_ns;
 };
 
 struct view {
