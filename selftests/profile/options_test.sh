@@ -30,6 +30,14 @@ check_equal '--smpl-cum-threshold' 1 "$(said "${sampling[@]}" --smpl-cum-thresho
 check_equal '--smpl-outfile takes the profile' 0 \
 	"$(said "${sampling[@]}" --smpl-outfile=kept -- "${program[@]}" | rows)"
 check_match 'and has it' ' in_program ' "$(cat kept)"
+for option in --outfile --smpl-outfile; do
+	for path in /dev/stdout /dev/fd/1 shared; do
+		pfmon "${sampling[@]}" "$option=$path" -- echo precious >shared 2>/dev/null
+		check_match "$option=$path keeps the command's output" $'^precious\n.*samples [0-9]' "$(cat shared)"
+	done
+done
+pfmon "${sampling[@]}" -x, -o shared --smpl-outfile=shared -- true 2>/dev/null
+check_match 'counts and profile can replace one file' $'^[0-9.]+,msec,cpu-clock,[^\n]*\nsamples ' "$(cat shared)"
 pfmon "${sampling[@]}" --json -o counts.json -- "${program[@]}" 2>printed
 check 'a profile stays out of JSON counts' jq -e .events counts.json
 check_match 'and is printed beside them' ' in_program ' "$(cat printed)"

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "outfile.h"
 #include "output.h"
 #include "print.h"
 #include "ranks.h"
@@ -14,8 +12,7 @@
 #include "saved.h"
 #include "table.h"
 
-static char *outfile_path;
-static FILE *outfile;
+static struct outfile outfile;
 static bool begun;		/* the header is out */
 
 static char *launch;
@@ -29,18 +26,6 @@ static void abandon_claim(void)
 		saved_abandon(saved_path);
 }
 
-/* The file's old contents stay until there is something to put in their place. */
-static void open_outfile(const struct job *job)
-{
-	int fd;
-
-	outfile_path = launcher_own_file(&job->place, job->options.outfile);
-	fd = open(outfile_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-	if (fd < 0)
-		die("cannot write %s: %s", outfile_path, strerror(errno));
-	outfile = must_have(fdopen(fd, "a"));
-}
-
 void output_open(struct job *job)
 {
 	static char buffer[1 << 16];
@@ -49,7 +34,7 @@ void output_open(struct job *job)
 	/* In one write, a rank's table is not mixed up with another's. */
 	setvbuf(stderr, buffer, _IOFBF, sizeof(buffer));
 	if (job->options.outfile)
-		open_outfile(job);
+		outfile_open(&outfile, job, job->options.outfile);
 	if (!run)
 		return;
 	launch = launcher_launch_name(&job->place);
@@ -63,15 +48,13 @@ void output_open(struct job *job)
 
 static FILE *begin(const struct job *job)
 {
-	FILE *out = outfile ?: stderr;
+	FILE *out = outfile.stream ?: stderr;
 
 	if (begun)
 		return out;
 	begun = true;
-	/* Devices and pipes refuse this, and /dev/stdout may be the command's own file. */
-	if (outfile && !job->options.append && strncmp(outfile_path, "/dev/std", 8) != 0 &&
-	    ftruncate(fileno(outfile), 0) && errno != EINVAL)
-		warn("cannot empty %s", outfile_path);
+	if (outfile.stream)
+		outfile_begin(&outfile, job);
 	if (job->options.with_header && job->options.format != FORMAT_JSON)
 		print_header(job, out);
 	return out;
@@ -87,7 +70,7 @@ void output_interval(struct job *job, const struct row *row)
 		print_csv_row(job, ROW_INTERVAL, row, begin(job));
 	else
 		print_table_interval(job, row, begin(job));
-	fflush(outfile ?: stderr);
+	fflush(outfile.stream ?: stderr);
 	if (!options->save)
 		result_drop_rows(&job->result, ROW_INTERVAL);
 }
@@ -150,7 +133,7 @@ static bool wants_printing(const struct job *job)
 {
 	const struct options *options = &job->options;
 
-	return !options->save || !launcher_has_company(&job->place) || outfile ||
+	return !options->save || !launcher_has_company(&job->place) || outfile.stream ||
 	       options->format != FORMAT_TABLE;
 }
 
@@ -173,14 +156,15 @@ bool output_result(struct job *job)
 	bool saved = !options->save || save_result(job), written = true;
 	bool speaks = wants_printing(job) || job->place.rank == 0 || !saved;
 
-	if (outfile) {
+	if (outfile.stream) {
+		int failure;
+
 		print_result(job, begin(job));
-		written = !fflush(outfile) && !ferror(outfile);
-		if (!written)
-			result_warn(&job->result, "cannot write %s: %s", outfile_path,
-				    strerror(errno));
-		fclose(outfile);
-		outfile = NULL;
+		failure = outfile_close(&outfile);
+		written = !failure;
+		if (failure)
+			result_warn(&job->result, "cannot write %s: %s", outfile.path,
+				    strerror(failure));
 	} else if (saved && wants_printing(job)) {
 		print_result(job, begin(job));
 	}

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,13 +6,14 @@
 #include <sys/resource.h>
 
 #include "lazy.h"
+#include "outfile.h"
 #include "sample.h"
 #include "sample_options.h"
 
 static const struct profiler *plugin;
 static struct collector *collector;
 static const size_t *job_event;		/* for each of the monitor's events */
-static char *outfile_path;
+static struct outfile outfile;
 
 static bool is_clock(const struct pfmon_event *event)
 {
@@ -98,17 +98,11 @@ static void load_plugin(void)
 void sample_begin(struct job *job, const struct selection *selection)
 {
 	struct rlimit files;
-	FILE *trial;
 
 	if (!sample_wanted())
 		return;
-	if (sample_options.outfile) {
-		outfile_path = launcher_own_file(&job->place, sample_options.outfile);
-		trial = fopen(outfile_path, "ae");
-		if (!trial)
-			die("cannot write %s: %s", outfile_path, strerror(errno));
-		fclose(trial);
-	}
+	if (sample_options.outfile)
+		outfile_open(&outfile, job, sample_options.outfile);
 	/* Each binary that the target maps is held open. The command has its limits already. */
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
 		files.rlim_cur = files.rlim_max;
@@ -155,30 +149,27 @@ int sample_save(const char *path, const struct result *rank)
 
 static bool print_to_outfile(const struct job *job)
 {
-	FILE *out = fopen(outfile_path, job->options.append ? "ae" : "we");
-	bool written = out;
+	int failure;
 
-	if (out) {
-		plugin->print(collector, &sample_options.cutoff, out);
-		written = !ferror(out);
-		written &= !fclose(out);
-	}
-	if (!written) {
-		warn("cannot write %s", outfile_path);
+	outfile_begin(&outfile, job);
+	plugin->print(collector, &sample_options.cutoff, outfile.stream);
+	failure = outfile_close(&outfile);
+	if (failure) {
+		warnx("cannot write %s: %s", outfile.path, strerror(failure));
 		plugin->print(collector, &sample_options.cutoff, stderr);
 	}
-	return written;
+	return !failure;
 }
 
 void sample_print(FILE *out)
 {
-	if (collector && !outfile_path)
+	if (collector && !outfile.path)
 		plugin->print(collector, &sample_options.cutoff, out);
 }
 
 bool sample_print_apart(const struct job *job, bool saved)
 {
-	if (outfile_path)
+	if (outfile.path)
 		return print_to_outfile(job);
 	if (job->options.format != FORMAT_TABLE && !saved)
 		sample_print(stderr);
