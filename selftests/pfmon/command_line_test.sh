@@ -87,6 +87,13 @@ check_range '... and the interval of the mean' 2.44 2.53 "$(jq "(.events[0] | .h
 check_match 'a run that fails is not averaged in' 'run 2 ended with status 1' \
 	"$(pfmon --repeat=3 -- mkdir "$TMPDIR/once" 2>&1)"
 
+advice=$(cd "$TMPDIR" && pfmon --save="-it's \$(a) run" -e "$EVENT" -- true 2>&1 | sed -n 's/.*read it with //p')
+check_match 'the command that pfmon suggests can be pasted' "$EVENT" "$(cd "$TMPDIR" && eval "$advice")"
+check_match "a metric's name reaches no terminal as a control" 'a\\x1b = 1' \
+	"$(pfmon --check-events-only -m $'a\e=1' 2>&1)"
+check_match 'a name in CSV does not pass for a comment' $'\n"#x",1,' \
+	"$(pfmon-report --format=csv -m '#x=1' "$TMPDIR"/-it*)"
+
 echo precious >"$out"
 pfmon -o "$out" -e nonsense -- true 2>/dev/null
 pfmon -o "$out" -- ./absent 2>/dev/null

@@ -11,6 +11,7 @@
 
 #include "result_json.h"
 #include "saved.h"
+#include "text.h"
 
 #define PREFIX		"rank-"
 #define SUFFIX		".json"
@@ -193,7 +194,8 @@ static void find_newest(struct saved_launch *newest, const char *run, DIR *direc
 		saved_launch_free(&launch);
 	}
 	if (!nr)
-		die("there are no results in %s; make some with pfmon --save=%s", run, run);
+		die("there are no results in %s; make some with pfmon --save=%s", run,
+		    text_path_word(run));
 	newest->nr_older = nr - 1;
 }
 

@@ -169,7 +169,7 @@ json_t *text_json(const char *text)
 void text_csv(FILE *out, const char *text, const char *separator)
 {
 	bool formula = *text && strchr("=+-@\t\r", *text);
-	bool quoted = strstr(text, separator) || strpbrk(text, "\"\r\n");
+	bool quoted = strstr(text, separator) || strpbrk(text, "\"\r\n") || *text == '#';
 
 	if (quoted)
 		fputc('"', out);
@@ -210,4 +210,13 @@ char *text_command(char *const *argv)
 		fputs(quote, out);
 	}
 	return must_have(fclose(out) ? NULL : line);
+}
+
+char *text_path_word(const char *path)
+{
+	char *safe = xasprintf("%s%s", *path == '-' ? "./" : "", path);
+	char *word = text_command((char *[]){ safe, NULL });
+
+	free(safe);
+	return word;
 }

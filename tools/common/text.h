@@ -30,8 +30,11 @@ size_t text_width(const char *text);
 char *text_trim(char *text);
 /* A JSON string of any bytes (those not UTF-8 as \xNN), or null for NULL. */
 json_t *text_json(const char *text);
-/* One CSV field, quoted if need be, that no spreadsheet takes for a formula. */
+/* One CSV field, quoted if need be, that passes for neither a formula nor a comment. */
 void text_csv(FILE *out, const char *text, const char *separator);
+/* A heap string that a shell would take for @path, and a command for no option. */
+char *text_path_word(const char *path);
+
 /* A heap string that a shell would split into the NULL-ended @argv again. */
 char *text_command(char *const *argv);
 

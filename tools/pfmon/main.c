@@ -13,6 +13,7 @@
 #include "rerun.h"
 #include "sample.h"
 #include "session.h"
+#include "table.h"
 
 static void describe_job(struct job *job)
 {
@@ -75,9 +76,12 @@ static void check_events(struct job *job)
 	selection_plan(&selection, job, 0, ALL_SETS);
 	if (selection.monitor)
 		info_print_plan(selection.monitor, stdout);
-	for (size_t i = 0; i < job->metrics.nr; i++)
-		printf("  %s = %s%s\n", job->metrics.metric[i].name, job->metrics.metric[i].expression,
-		       job->metrics.metric[i].nr_missing ? "  (not available)" : "");
+	for (size_t i = 0; i < job->metrics.nr; i++) {
+		const struct metric *metric = &job->metrics.metric[i];
+
+		print_line(stdout, STYLE_PLAIN, "  %s = %s%s", metric->name, metric->expression,
+			   metric->nr_missing ? "  (not available)" : "");
+	}
 	for (size_t i = 0; i < job->result.nr_warnings; i++)
 		warnx("%s", job->result.warnings[i]);
 	selection_close(&selection);

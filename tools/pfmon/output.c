@@ -11,6 +11,7 @@
 #include "sample.h"
 #include "saved.h"
 #include "table.h"
+#include "text.h"
 
 static struct outfile outfile;
 static bool begun;		/* the header is out */
@@ -173,8 +174,11 @@ bool output_result(struct job *job)
 	written &= sample_print_apart(job, options->save && saved);
 	if (speaks)
 		print_warnings(job, !options->outfile || !saved || !written);
-	if (speaks && options->save && saved && options->format == FORMAT_TABLE)
-		print_line(stderr, STYLE_FAINT, "pfmon: saved; read it with pfmon-report %s",
-			   options->save);
+	if (speaks && options->save && saved && options->format == FORMAT_TABLE) {
+		char *run = text_path_word(options->save);
+
+		print_line(stderr, STYLE_FAINT, "pfmon: saved; read it with pfmon-report %s", run);
+		free(run);
+	}
 	return !fflush(stderr) && saved && written;
 }

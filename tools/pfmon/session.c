@@ -315,7 +315,7 @@ static void collect(struct session *session)
 	bool counted = false;
 
 	drain_records(session);
-	if (session->selection.monitor && options->mux_trace && trace_close())
+	if (session->selection.monitor && options->mux_trace && trace_close(result))
 		job->lost_output = true;
 	if (options->interval_ns)
 		end_interval(session, session->ended_at);

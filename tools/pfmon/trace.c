@@ -82,7 +82,7 @@ static uint64_t monitored_ns(void)
 	return ns;
 }
 
-int trace_close(void)
+int trace_close(struct result *result)
 {
 	uint64_t ns;
 	int error;
@@ -94,11 +94,11 @@ int trace_close(void)
 	free(trace.places);
 	trace.mon = NULL;
 	if (error) {
-		warnx("--mux-trace: cannot write %s: %s", trace.path, strerror(error));
+		result_warn(result, "--mux-trace: cannot write %s: %s", trace.path, strerror(error));
 		return -1;
 	}
 	if (trace_lacks_time(trace.writer.traced_ns, ns))
-		warnx("--mux-trace: %s holds only %.0f%% of the run; a longer --mux-slice loses fewer slices",
-		      trace.path, 100.0 * (double)trace.writer.traced_ns / (double)ns);
+		result_warn(result, "--mux-trace: %s holds only %.0f%% of the run; a longer --mux-slice loses fewer slices",
+			    trace.path, 100.0 * (double)trace.writer.traced_ns / (double)ns);
 	return 0;
 }
