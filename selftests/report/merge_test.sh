@@ -89,11 +89,29 @@ for number in 0 1 2 3; do
 done
 check_equal 'by region' "$EVENT,12000,0,3000,6000,2,\"'=a,b\"" \
 	"$(pfmon-report --format=csv --by=region "$run" | sed -n 2p)"
+edit 3 '.regions[0].events[0] = [null, null, null, null, 0, 0]'
+check_match "a region's total that lacks a thread is told" "region '=a,b', $EVENT was counted in only 3 of 4 threads" \
+	"$(pfmon-report --by=region "$run")"
+check_match 'any one view names the source' "^ +$EVENT .* perf$" "$(pfmon-report --by=host "$run")"
+refuses "another rank's file" 'no results of rank 1' pfmon-report --rank=1 "$run/rank-2.json"
 edit 1 '.events |= reverse | del(.threads, .regions)'
 check_equal 'events are matched by name' '12 2 3 6' "$(spread)"
 edit 0 '.events[0].value = null'
 check_equal '"not counted" is not a minimum of 0' '10 2 3 6' "$(spread)"
 check_match '... and is told' 'counted in only 3 of 4 ranks' "$(pfmon-report "$run")"
+
+# ratio: its total.
+ratio()
+{
+	pfmon-report -m "ratio=$EVENT/task-clock" "$run" | grep -m 1 '^ *ratio'
+}
+
+check_match "a ratio of different ranks' totals is none" 'not available.*same ranks' "$(ratio)"
+edit 3 '.events[1].value = null'
+check_match '... even of as many' 'not available.*same ranks' "$(ratio)"
+edit 3 '.events[0].value = null'
+edit 0 '.events[1].value = null'
+check_match '... but one of the same ranks is' 'ratio +[0-9]' "$(ratio)"
 
 rm "$run/rank-0.json" "$run/rank-3.json"
 truncate -s 200 "$run/rank-1.json"

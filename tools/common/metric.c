@@ -67,6 +67,15 @@ int metric_shared_set(const struct metric *metric, const struct event *events, s
 	return NO_SET;
 }
 
+void metric_find_operands(const struct metric *metric, const struct event *events,
+			  size_t nr_events, int places[METRIC_MAX_OPERANDS])
+{
+	int set = metric_shared_set(metric, events, nr_events);
+
+	for (size_t i = 0; i < metric->nr_operands; i++)
+		places[i] = find_event(events, nr_events, metric->operands[i], set);
+}
+
 bool result_has_event(const char *name, const void *context)
 {
 	const struct result *result = context;
@@ -337,16 +346,17 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct ev
 {
 	struct metric_value result = { .available = true, .bounded = true };
 	struct count elapsed = count_exact(counting_ns);
-	int set = metric_shared_set(metric, events, nr_events);
+	int places[METRIC_MAX_OPERANDS];
 	struct box box = {};
 	bool exact = true;
 
 	if (metric->is_alternative && metric->nr_missing)
 		return unavailable("its events", "are missing here");
 	elapsed.counted = counting_ns != 0;
+	metric_find_operands(metric, events, nr_events, places);
 	for (size_t i = 0; i < metric->nr_operands; i++) {
 		const char *name = metric->operands[i];
-		int event = find_event(events, nr_events, name, set);
+		int event = places[i];
 		const struct count *count = event < 0 ? &elapsed : &counts[event];
 		double scale = event < 0 ? 1e-9 : events[event].scale;
 

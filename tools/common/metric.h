@@ -61,6 +61,10 @@ void metrics_free(struct metrics *metrics);
 /* A set that has all of the operands that take turns, or NO_SET. */
 int metric_shared_set(const struct metric *metric, const struct event *events, size_t nr_events);
 
+/* Gives the place in @events of each operand, as metric_evaluate() takes it, or -1. */
+void metric_find_operands(const struct metric *metric, const struct event *events,
+			  size_t nr_events, int places[METRIC_MAX_OPERANDS]);
+
 /*
  * The quick way, for many nodes of a profile: @operands has a value for each
  * of the metric's, in its order. Not finite after a division by zero.

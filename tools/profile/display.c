@@ -6,14 +6,6 @@
 
 #include "display.h"
 
-static int find_event(const struct result *about, const char *name)
-{
-	for (size_t i = 0; i < about->nr_events; i++)
-		if (!strcasecmp(about->events[i].name, name))
-			return (int)i;
-	return -1;
-}
-
 void display_define_metrics(struct display *view, char *const *arguments, size_t nr)
 {
 	struct result *about = &view->analysis->profile->about;
@@ -22,8 +14,8 @@ void display_define_metrics(struct display *view, char *const *arguments, size_t
 	metrics_for_result(metrics, arguments, nr, about);
 	view->operands = xcalloc(metrics->nr, sizeof(*view->operands));
 	for (size_t i = 0; i < metrics->nr; i++)
-		for (size_t j = 0; j < metrics->metric[i].nr_operands; j++)
-			view->operands[i][j] = find_event(about, metrics->metric[i].operands[j]);
+		metric_find_operands(&metrics->metric[i], about->events, about->nr_events,
+				     view->operands[i]);
 }
 
 void display_free(struct display *view)

@@ -256,7 +256,7 @@ static void read_file(struct merger *m, const struct saved_file *saved)
 						json_integer_if(saved->rank != NO_RANK, saved->rank),
 						"file", text_json(saved->path),
 						"reason", text_json(fault)));
-	else
+	else if (m->request->rank == NO_RANK || m->request->rank == m->rank)
 		add_file(m);
 	free(fault);
 	result_free(&m->file);

@@ -55,6 +55,27 @@ static void warn_of_damage(struct result *all, const json_t *damaged)
 			    nr - MAX_NAMED);
 }
 
+static void warn_of_short_regions(struct merge *merge)
+{
+	size_t nr_short = 0;
+
+	for (size_t i = 0; i < merge->nr_regions; i++) {
+		const struct view *region = &merge->regions[i];
+
+		for (size_t event = 0; event < region->nr_events; event++) {
+			size_t nr = region->events[event].spread.nr;
+
+			if (nr && nr < region->nr_members && nr_short++ < MAX_NAMED)
+				result_warn(&merge->all, "in region '%s', %s was counted in only %zu of %zu threads, and its total is theirs",
+					    region->name, merge->all.events[event].name, nr,
+					    region->nr_members);
+		}
+	}
+	if (nr_short > MAX_NAMED)
+		result_warn(&merge->all, "%zu more totals of regions lack threads; --by=region lists each thread",
+			    nr_short - MAX_NAMED);
+}
+
 void notes_gather(struct merge *merge)
 {
 	struct result *all = &merge->all;
@@ -75,6 +96,7 @@ void notes_gather(struct merge *merge)
 			result_warn(all, "%s was counted in only %zu of %zu %ss, and its total is theirs",
 				    all->events[i].name, nr, view->nr_members, view_names[kind]);
 	}
+	warn_of_short_regions(merge);
 }
 
 static void print_launch(const struct merge *merge, FILE *out, const char *prefix)

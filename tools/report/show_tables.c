@@ -58,7 +58,7 @@ static bool shows_event(const struct merge *merge, const struct view *view, size
 	       view == &merge->views[VIEW_RANK];
 }
 
-static void print_summary(const struct merge *merge, const struct view *view)
+static void print_summary(const struct merge *merge, const struct view *view, bool with_sources)
 {
 	struct table *table = table_new("lrlrrrrrrrll");
 	const struct result *all = &merge->all;
@@ -67,8 +67,7 @@ static void print_summary(const struct merge *merge, const struct view *view)
 		      "mean", "max", "imbalance", "largest", "source");
 	for (size_t i = 0; i < all->nr_events; i++)
 		if (shows_event(merge, view, i))
-			add_event(table, view, &all->events[i], view_tally(view, i),
-				  view == &merge->views[VIEW_RANK] || view == merge->regions);
+			add_event(table, view, &all->events[i], view_tally(view, i), with_sources);
 	for (size_t i = 0; i < merge->metrics.nr; i++) {
 		const struct metric *metric = &merge->metrics.metric[i];
 		struct metric_value value = view_metric(view, all, metric);
@@ -127,7 +126,8 @@ static void print_columns(const struct merge *merge, const struct view *view, si
 	putchar('\n');
 }
 
-static void print_view(const struct merge *merge, const struct view *view, enum view_kind kind)
+static void print_view(const struct merge *merge, const struct view *view, enum view_kind kind,
+		       bool with_sources)
 {
 	size_t nr = view->nr_members, nr_columns = merge->all.nr_events + merge->metrics.nr;
 	const char *plural = nr == 1 ? "" : "s";
@@ -140,7 +140,7 @@ static void print_view(const struct merge *merge, const struct view *view, enum 
 		print_line(stdout, STYLE_STRONG, "%s %s%s%s%s%s", grouped(nr).text, view_names[kind],
 			   plural, view->nr_kept ? "" : " (listed by --by=",
 			   view->nr_kept ? "" : view_names[kind], view->nr_kept ? "" : ")");
-	print_summary(merge, view);
+	print_summary(merge, view, with_sources);
 	if (!view->nr_kept || (nr == 1 && view->max_kept != SIZE_MAX))
 		return;
 	for (size_t first = 0; first < nr_columns; first += COLUMNS)
@@ -165,8 +165,8 @@ void show_tables(const struct merge *merge, enum view_kind by)
 	putchar('\n');
 	for (enum view_kind kind = 0; kind < VIEW_REGION; kind++)
 		if (all ? worth_showing(merge, kind) : kind == by)
-			print_view(merge, &merge->views[kind], kind);
+			print_view(merge, &merge->views[kind], kind, !all || kind == VIEW_RANK);
 	for (size_t i = 0; (all || by == VIEW_REGION) && i < merge->nr_regions; i++)
-		print_view(merge, &merge->regions[i], VIEW_REGION);
+		print_view(merge, &merge->regions[i], VIEW_REGION, i == 0);
 	notes_print(merge, REPORT_TABLE, "");
 }

@@ -5,6 +5,8 @@
 
 #include "view.h"
 
+#define HASH_FACTOR 0x9e3779b97f4a7c15
+
 const char *const view_names[NR_VIEW_KINDS] = {
 	[VIEW_RANK] = "rank",
 	[VIEW_HOST] = "host",
@@ -70,8 +72,10 @@ void view_add(struct view *view, const struct member *member, const struct resul
 		const struct count *count = &member->counts[i];
 
 		count_add(&view->events[i].total, count);
-		if (count->counted)
-			spread_add(&view->events[i].spread, (double)count->value, member->label);
+		if (!count->counted)
+			continue;
+		spread_add(&view->events[i].spread, (double)count->value, member->label);
+		view->events[i].members = view->events[i].members * HASH_FACTOR + view->nr_members + 1;
 	}
 	for (size_t i = 0; i < metrics->nr; i++) {
 		struct metric_value value = member_metric(member, all, &metrics->metric[i]);
@@ -118,6 +122,24 @@ struct metric_value member_metric(const struct member *member, const struct resu
 			       member->counting_ns);
 }
 
+/* A ratio of four ranks' instructions to three ranks' cycles would look like any other. */
+static bool operands_are_of_the_same_members(const struct view *view, const struct result *all,
+					     const struct metric *metric)
+{
+	int places[METRIC_MAX_OPERANDS];
+	uint64_t members = 0;
+
+	metric_find_operands(metric, all->events, view->nr_events, places);
+	for (size_t i = 0; i < metric->nr_operands; i++) {
+		if (places[i] < 0 || all->events[places[i]].per_host)
+			continue;
+		if (members && members != view->events[places[i]].members)
+			return false;
+		members = view->events[places[i]].members;
+	}
+	return true;
+}
+
 struct metric_value view_metric(const struct view *view, const struct result *all,
 				const struct metric *metric)
 {
@@ -132,5 +154,9 @@ struct metric_value view_metric(const struct view *view, const struct result *al
 		sum.counts[i] = view->events[i].total;
 	value = member_metric(&sum, all, metric);
 	free(sum.counts);
+	if (value.available && !operands_are_of_the_same_members(view, all, metric))
+		value = (struct metric_value) {
+			.reason = "its events were not counted in the same ranks or threads",
+		};
 	return value;
 }

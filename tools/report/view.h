@@ -27,6 +27,7 @@ struct tally {
 	struct count total;
 	struct count exclusive;	/* regions */
 	struct spread spread;
+	uint64_t members;	/* a hash of which ones counted it */
 };
 
 struct member {
