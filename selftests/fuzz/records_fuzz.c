@@ -3,6 +3,7 @@
  * Rings of the module's and perf's records, walked into a profile. Only the kernel
  * can write records, so they are whole; their order and their fields are arbitrary.
  */
+#include <search.h>
 #include <unistd.h>
 
 #include "../../lib/module/module.h"
@@ -109,6 +110,17 @@ static uint32_t put_side_band(struct machine *m)
 	return type;
 }
 
+static void check_order(const void *node, VISIT which, void *data)
+{
+	const struct mapping *mapping = *(struct mapping *const *)node;
+	uint64_t *end = data;
+
+	if (which != postorder && which != leaf)
+		return;
+	assert(*end <= mapping->start && mapping->start < mapping->end);
+	*end = mapping->end;
+}
+
 static int visit(const struct pfmon_record *record, void *data)
 {
 	struct machine *m = data;
@@ -120,8 +132,7 @@ static int visit(const struct pfmon_record *record, void *data)
 		return 0;
 	task = tasks_find(&m->tasks, record->pid, record->tid);
 	tasks_thread(&m->tasks, task);
-	for (size_t i = 1; i < task->space->nr_mappings; i++)
-		assert(task->space->mappings[i - 1].end <= task->space->mappings[i].start);
+	twalk_r(task->space->mappings, check_order, &(uint64_t){ 0 });
 	/* A saved profile with an empty stack would be refused as damaged. */
 	assert(walker_stack(&m->walker, task->space, &record->sample) != EMPTY_STACK);
 	return 0;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <dirent.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,21 +8,31 @@
 #include "capture.h"
 #include "tasks.h"
 
+/* Mappings that overlap are equal. */
+static int by_address(const void *a, const void *b)
+{
+	const struct mapping *left = a, *right = b;
+
+	return (left->start >= right->end) - (left->end <= right->start);
+}
+
 const struct mapping *space_find(const struct space *space, uint64_t address)
 {
-	size_t low = 0, high = space->nr_mappings;
+	struct mapping **found = tfind(&(struct mapping){ address, address + 1 }, &space->mappings,
+				       by_address);
 
-	while (low < high) {
-		const struct mapping *middle = &space->mappings[(low + high) / 2];
+	return found ? *found : NULL;
+}
 
-		if (address < middle->start)
-			high = (low + high) / 2;
-		else if (address >= middle->end)
-			low = (low + high) / 2 + 1;
-		else
-			return middle;
-	}
-	return NULL;
+static void add_if_any(struct space *space, struct mapping mapping)
+{
+	struct mapping *copy;
+
+	if (mapping.start >= mapping.end)
+		return;
+	copy = xcalloc(1, sizeof(*copy));
+	*copy = mapping;
+	must_have(tsearch(copy, &space->mappings, by_address));
 }
 
 /* Nothing reports an munmap, so a mapping lasts until another takes its place. */
@@ -30,30 +41,25 @@ static void space_map(struct tasks *tasks, struct space *space, pid_t pid,
 {
 	struct mapping added = { record->start, record->start + record->length, record->offset,
 				 capture_mapping(tasks->profile, pid, record) };
-	struct mapping *all = xcalloc(space->nr_mappings + 2, sizeof(*all)), *next = all;
-	const struct mapping *old = space->mappings;
+	struct mapping **found;
 
-	for (size_t i = 0; i < space->nr_mappings && old[i].start < added.start; i++) {
-		*next = old[i];
-		if (next->end > added.start)
-			next->end = added.start;
-		next++;
+	while (added.start < added.end && (found = tfind(&added, &space->mappings, by_address))) {
+		struct mapping *old = *found;
+
+		tdelete(old, &space->mappings, by_address);
+		add_if_any(space, (struct mapping){ old->start, added.start, old->offset, old->object });
+		add_if_any(space, (struct mapping){ added.end, old->end,
+						    old->offset + added.end - old->start, old->object });
+		free(old);
 	}
-	*next++ = added;
-	for (size_t i = 0; i < space->nr_mappings; i++) {
-		if (old[i].end <= added.end)
-			continue;
-		*next = old[i];
-		if (next->start < added.end) {
-			next->offset += added.end - next->start;
-			next->start = added.end;
-		}
-		next++;
-	}
-	free(space->mappings);
-	space->mappings = all;
-	space->nr_mappings = next - all;
+	add_if_any(space, added);
 	space->version = ++tasks->last_version;
+}
+
+static void inherit_mapping(const void *node, VISIT visit, void *space)
+{
+	if (visit == postorder || visit == leaf)
+		add_if_any(space, **(struct mapping *const *)node);
 }
 
 static struct space *space_new(struct tasks *tasks, const struct space *parent)
@@ -61,12 +67,8 @@ static struct space *space_new(struct tasks *tasks, const struct space *parent)
 	struct space *space = xcalloc(1, sizeof(*space));
 
 	space->version = parent ? parent->version : ++tasks->last_version;
-	if (parent && parent->nr_mappings) {
-		space->nr_mappings = parent->nr_mappings;
-		space->mappings = xcalloc(space->nr_mappings, sizeof(struct mapping));
-		memcpy(space->mappings, parent->mappings,
-		       space->nr_mappings * sizeof(struct mapping));
-	}
+	if (parent)
+		twalk_r(parent->mappings, inherit_mapping, space);
 	return space;
 }
 
@@ -75,7 +77,7 @@ static void set_space(struct task *task, struct space *space)
 	if (space)
 		space->users++;
 	if (task->space && !--task->space->users) {
-		free(task->space->mappings);
+		tdestroy(task->space->mappings, free);
 		free(task->space);
 	}
 	task->space = space;

@@ -13,8 +13,7 @@ struct mapping {
 };
 
 struct space {
-	struct mapping *mappings;	/* in order, and not overlapping */
-	size_t nr_mappings;
+	void *mappings;			/* a search tree, since a JIT makes thousands */
 	uint32_t version;		/* equal only in spaces with equal mappings; never 0 */
 	unsigned int users;
 };
