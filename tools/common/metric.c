@@ -48,23 +48,30 @@ static int find_event(const struct event *events, size_t nr_events, const char *
 
 int metric_shared_set(const struct metric *metric, const struct event *events, size_t nr_events)
 {
-	int last = 0;
+	unsigned int wanted = 0, seen = 0, *operands_in;	/* a bit for each operand */
+	int last = 0, set = 0;
 
 	for (size_t i = 0; i < nr_events; i++)
 		last = events[i].set > last ? events[i].set : last;
-	for (int set = 0; set <= last; set++) {
-		bool shared = true;
+	if (!last)
+		return 0;
+	operands_in = xcalloc(last + 1, sizeof(*operands_in));
+	for (size_t i = 0; i < nr_events; i++) {
+		unsigned int bit = 0;
 
-		for (size_t i = 0; shared && i < metric->nr_operands; i++) {
-			int event = find_event(events, nr_events, metric->operands[i], set);
-
-			shared = event < 0 || events[event].set == set ||
-				 events[event].set == NO_SET;
+		for (size_t j = 0; j < metric->nr_operands; j++)
+			if (!strcasecmp(events[i].name, metric->operands[j]))
+				bit = 1U << j;
+		if (events[i].set != NO_SET) {
+			operands_in[events[i].set] |= bit;
+			wanted |= bit & ~seen;
 		}
-		if (shared)
-			return set;
+		seen |= bit;
 	}
-	return NO_SET;
+	while (set <= last && wanted & ~operands_in[set])
+		set++;
+	free(operands_in);
+	return set <= last ? set : NO_SET;
 }
 
 void metric_find_operands(const struct metric *metric, const struct event *events,

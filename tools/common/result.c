@@ -19,6 +19,42 @@ struct event *result_add_event(struct result *result, const char *name)
 	return event;
 }
 
+static int by_name_and_place(const void *a, const void *b)
+{
+	const struct event *x = *(const struct event *const *)a, *y = *(const struct event *const *)b;
+
+	return strcasecmp(x->name, y->name) ?: (x > y) - (x < y);
+}
+
+static const struct event **sort_events(const struct result *result)
+{
+	const struct event **sorted = xcalloc(result->nr_events, sizeof(const struct event *));
+
+	for (size_t i = 0; i < result->nr_events; i++)
+		sorted[i] = &result->events[i];
+	qsort(sorted, result->nr_events, sizeof(const struct event *), by_name_and_place);
+	return sorted;
+}
+
+int *result_match_events(const struct result *whole, const struct result *part)
+{
+	const struct event **known = sort_events(whole), **wanted = sort_events(part);
+	int *places = xcalloc(part->nr_events, sizeof(*places));
+
+	for (size_t i = 0, next = 0; i < part->nr_events; i++) {
+		int order = -1;
+
+		while (order < 0 && next < whole->nr_events) {
+			order = strcasecmp(known[next]->name, wanted[i]->name);
+			next += order < 0;
+		}
+		places[wanted[i] - part->events] = order ? -1 : (int)(known[next++] - whole->events);
+	}
+	free(known);
+	free(wanted);
+	return places;
+}
+
 struct row *result_add_row(struct result *result, enum row_kind kind)
 {
 	struct rows *rows = &result->rows[kind];

@@ -88,6 +88,12 @@ struct result {
 
 /* Events must all be added before the first row. */
 struct event *result_add_event(struct result *result, const char *name);
+/*
+ * For each event of @part, the place in @whole of the one with the same name
+ * and as many namesakes before it, or -1. A heap array.
+ */
+int *result_match_events(const struct result *whole, const struct result *part);
+
 /* Its counts start as "not counted". Earlier rows of the kind may move. */
 struct row *result_add_row(struct result *result, enum row_kind kind);
 /* Shown under the table, or inside the JSON document. Said only once. */

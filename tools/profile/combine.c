@@ -4,21 +4,12 @@
 #include <strings.h>
 
 #include "combine.h"
+#include "metric.h"
 
 void combine_next_run(struct combiner *merge)
 {
 	merge->run_start = merge->all->about.nr_events;
-	free(merge->run_events);
-	merge->run_events = NULL;
-	merge->nr_run_events = 0;
-}
-
-static bool has_event(const struct profile *profile, const char *name)
-{
-	for (size_t i = 0; i < profile->about.nr_events; i++)
-		if (!strcasecmp(profile->about.events[i].name, name))
-			return true;
-	return false;
+	result_free(&merge->run);
 }
 
 /* The second event of one name becomes NAME.2, so that a metric can tell them apart. */
@@ -27,39 +18,28 @@ static uint32_t add_event(struct combiner *merge, const struct event *event)
 	char *name = xstrdup(event->name);
 	uint32_t number;
 
-	for (unsigned int use = 2; has_event(merge->all, name); use++) {
+	for (unsigned int use = 2; result_has_event(name, &merge->all->about); use++) {
 		free(name);
 		name = xasprintf("%s.%u", event->name, use);
 	}
 	number = profile_add_event(merge->all, event, name);
-	*array_push(merge->run_events, merge->nr_run_events) = intern(event->name);
+	result_add_event(&merge->run, event->name);
 	free(name);
 	return number;
 }
 
 /* Ranks need not have measured the same events, or in the same order. */
-static uint32_t match_event(struct combiner *merge, const struct profile *part, size_t event)
-{
-	const char *name = part->about.events[event].name;
-	size_t namesakes = 0;
-
-	for (size_t i = 0; i < event; i++)
-		namesakes += !strcasecmp(part->about.events[i].name, name);
-	for (size_t i = 0; i < merge->nr_run_events; i++)
-		if (!strcasecmp(merge->run_events[i], name) && !namesakes--)
-			return merge->run_start + i;
-	return add_event(merge, &part->about.events[event]);
-}
-
 static uint32_t *merge_events(struct combiner *merge, const struct profile *part)
 {
 	uint32_t *events = xcalloc(part->about.nr_events, sizeof(*events));
+	int *matches = result_match_events(&merge->run, &part->about);
 
 	for (size_t i = 0; i < part->about.nr_events; i++) {
 		const struct sampling *from = &part->sampling[i];
 		struct sampling *to;
 
-		events[i] = match_event(merge, part, i);
+		events[i] = matches[i] < 0 ? add_event(merge, &part->about.events[i]) :
+					     merge->run_start + matches[i];
 		to = &merge->all->sampling[events[i]];
 		count_add(&merge->all->about.totals[events[i]], &part->about.totals[i]);
 		to->period = from->period;
@@ -68,6 +48,7 @@ static uint32_t *merge_events(struct combiner *merge, const struct profile *part
 		to->inexact |= from->inexact;
 		to->seen += from->seen;
 	}
+	free(matches);
 	return events;
 }
 

@@ -10,8 +10,7 @@ struct combiner {
 	int only_tid;		/* or 0 */
 	bool keep_threads;	/* otherwise all tallies are thread 0's, and take less room */
 	size_t run_start;	/* the first event of the current run */
-	const char **run_events;	/* the names that its events had in it */
-	size_t nr_run_events;
+	struct result run;	/* its events, under the names that they had in it */
 };
 
 /* What follows is from another run, whose events are added after those so far. */

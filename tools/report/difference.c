@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* --diff: the totals, metrics and regions of two runs, side by side. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "cells.h"
 #include "result_json.h"
@@ -10,6 +11,7 @@ enum side { BEFORE, AFTER, NR_SIDES };
 
 struct comparison {
 	const struct merge *merge[NR_SIDES];
+	int *matches[NR_SIDES];		/* the place of each event on the other side, or -1 */
 	enum report_format format;
 	struct table *table;
 	json_t *rows;
@@ -116,7 +118,7 @@ static void compare_events(struct comparison *c, const struct view *const *views
 		const struct result *own = &c->merge[side]->all;
 
 		for (size_t i = 0; i < own->nr_events; i++) {
-			int match = merge_match_event(&c->merge[!side]->all, own, i);
+			int match = c->matches[side][i];
 			struct pair pair = { own->events[i].name, region, own->events[i].scale == 1, {} };
 
 			pair.value[side] = event_value(c->merge[side], views[side], (int)i);
@@ -162,6 +164,8 @@ static void compare_all(struct comparison *c)
 {
 	const struct merge *before = c->merge[BEFORE], *after = c->merge[AFTER];
 
+	c->matches[BEFORE] = result_match_events(&after->all, &before->all);
+	c->matches[AFTER] = result_match_events(&before->all, &after->all);
 	if (!merge_has_only_regions(before) || !merge_has_only_regions(after))
 		compare(c, NULL);
 	for (size_t i = 0; i < before->nr_regions; i++)
@@ -169,6 +173,8 @@ static void compare_all(struct comparison *c)
 	for (size_t i = 0; i < after->nr_regions; i++)
 		if (!merge_region(before, after->regions[i].name))
 			compare(c, after->regions[i].name);
+	free(c->matches[BEFORE]);
+	free(c->matches[AFTER]);
 }
 
 void show_difference(const struct merge *before, const struct merge *after,

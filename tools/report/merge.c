@@ -22,22 +22,9 @@ struct merger {
 	/* Of the file in hand. */
 	struct result file;
 	int rank;
-	size_t *event;		/* the merge's index for each of the file's */
+	int *event;		/* the merge's index for each of the file's */
 	struct member member;	/* its counts are in the merge's order */
 };
-
-int merge_match_event(const struct result *all, const struct result *one, size_t index)
-{
-	const char *name = one->events[index].name;
-	size_t repeats = 0;
-
-	for (size_t i = 0; i < index; i++)
-		repeats += !strcasecmp(one->events[i].name, name);
-	for (size_t i = 0; i < all->nr_events; i++)
-		if (!strcasecmp(all->events[i].name, name) && !repeats--)
-			return (int)i;
-	return -1;
-}
 
 static int add_event(struct result *all, const struct event *event)
 {
@@ -51,20 +38,16 @@ static int add_event(struct result *all, const struct event *event)
 	return (int)all->nr_events - 1;
 }
 
-/* Ranks nearly always have the same events, which takes no search. */
 static void match_events(struct merger *m)
 {
 	struct result *all = &m->merge->all;
-	bool first = !all->nr_events, same = true;
 
-	m->event = xcalloc(m->file.nr_events, sizeof(*m->event));
+	m->event = result_match_events(all, &m->file);
 	for (size_t i = 0; i < m->file.nr_events; i++) {
 		const struct event *event = &m->file.events[i];
-		int index;
 
-		same = same && i < all->nr_events && !strcmp(all->events[i].name, event->name);
-		index = same ? (int)i : first ? -1 : merge_match_event(all, &m->file, i);
-		m->event[i] = index < 0 ? add_event(all, event) : index;
+		if (m->event[i] < 0)
+			m->event[i] = add_event(all, event);
 		if (all->nr_events > RESULT_MAX_EVENTS)
 			die("the ranks of %s have more than %d events among them; choose a --rank",
 			    m->merge->launch.path, RESULT_MAX_EVENTS);

@@ -39,7 +39,4 @@ const struct view *merge_region(const struct merge *merge, const char *name);
 bool merge_has_only_regions(const struct merge *merge);
 void merge_free(struct merge *merge);
 
-/* The index in @all of event @index of @one: of the same name, and as often repeated. Or -1. */
-int merge_match_event(const struct result *all, const struct result *one, size_t index);
-
 #endif
