@@ -6,6 +6,17 @@
 
 #include "result.h"
 
+void result_set_command(struct result *result, char *const *command)
+{
+	size_t nr_words = 0;
+
+	if (result->command || !command)
+		return;
+	while (*command)
+		*array_push(result->command, nr_words) = xstrdup(*command++);
+	*array_push(result->command, nr_words) = NULL;
+}
+
 struct event *result_add_event(struct result *result, const char *name)
 {
 	struct event *event;

@@ -86,6 +86,9 @@ struct result {
 	size_t nr_warnings;
 };
 
+/* Copies @command, which ends with NULL or is NULL, unless @result has one. */
+void result_set_command(struct result *result, char *const *command);
+
 /* Events must all be added before the first row. */
 struct event *result_add_event(struct result *result, const char *name);
 /*

@@ -65,6 +65,22 @@ json_t *strings_to_json(char *const *strings, size_t nr)
 	return array;
 }
 
+json_t *command_to_json(char *const *command)
+{
+	size_t nr_words = 0;
+
+	while (command && command[nr_words])
+		nr_words++;
+	return strings_to_json(command, nr_words);
+}
+
+void document_print(json_t *document, int indent, FILE *out)
+{
+	json_dumpf(document, out, JSON_INDENT(indent) | JSON_NUMBERS);
+	fputc('\n', out);
+	json_decref(document);
+}
+
 static json_t *events_to_json(const struct result *result)
 {
 	json_t *array = json_array();
@@ -169,15 +185,12 @@ static json_t *rows_to_json(const struct result *result, const struct metrics *m
 
 json_t *result_to_json(const struct result *result, const struct metrics *metrics, bool brief)
 {
-	size_t nr_words = 0;
 	json_t *document;
 
-	while (result->command && result->command[nr_words])
-		nr_words++;
 	document = must_have(json_pack("{ss si so so so so so so so si si}",
 		"format", RESULT_FORMAT,
 		"version", RESULT_VERSION,
-		"command", strings_to_json(result->command, nr_words),
+		"command", command_to_json(result->command),
 		"host", text_json(result->host),
 		"cpu_model", text_json(result->cpu_model),
 		"arch", text_json(result->arch),

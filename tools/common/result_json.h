@@ -25,6 +25,15 @@ json_t *result_to_json(const struct result *result, const struct metrics *metric
 json_t *count_to_json(const char *name, const struct count *count);
 json_t *metric_to_json(const struct metric *metric, const struct metric_value *value);
 json_t *strings_to_json(char *const *strings, size_t nr);
+/* An array of the words of @command, which may be NULL. */
+json_t *command_to_json(char *const *command);
+
+/* Indents by @indent, ends the line, and frees @document. */
+void document_print(json_t *document, int indent, FILE *out);
+
+/* As json_loadf(), which would take a lock for every character. */
+json_t *document_read(FILE *in, json_error_t *error);
+
 /* Null, unless @known. */
 json_t *json_integer_if(bool known, uint64_t value);
 json_t *json_real_if(bool known, double value);

@@ -249,6 +249,11 @@ static size_t read_some(void *buffer, size_t size, void *in)
 	return fread(buffer, 1, size, in);
 }
 
+json_t *document_read(FILE *in, json_error_t *error)
+{
+	return json_load_callback(read_some, in, 0, error);
+}
+
 char *result_load(struct result *result, const char *path)
 {
 	FILE *in = fopen(path, "re");
@@ -258,8 +263,7 @@ char *result_load(struct result *result, const char *path)
 
 	if (!in)
 		return xstrdup(strerror(errno));
-	/* json_loadf() would take a lock for every character. */
-	document = json_load_callback(read_some, in, 0, &error);
+	document = document_read(in, &error);
 	fclose(in);
 	if (!document)
 		return xasprintf("it is cut short or not JSON (line %d: %s)", error.line, error.text);

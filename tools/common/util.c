@@ -53,6 +53,21 @@ void *array_grow(void *array, size_t nr, size_t size)
 	return array;
 }
 
+void flush_stdout(void)
+{
+	if (fflush(stdout) || ferror(stdout))
+		die("cannot write to standard output: %s", strerror(errno));
+}
+
+int position_in(const char *const *names, int nr, const char *name)
+{
+	int i = 0;
+
+	while (i < nr && strcasecmp(names[i], name) != 0)
+		i++;
+	return i;
+}
+
 uint64_t parse_number(const char *option, const char *text, uint64_t min,
 		      uint64_t max)
 {

@@ -41,6 +41,12 @@ void *array_grow(void *array, size_t nr, size_t size);
 #define array_push(array, nr) \
 	((array) = array_grow(array, nr, sizeof(*(array))), &(array)[(nr)++])
 
+/* Exits if anything could not be written to standard output. */
+void flush_stdout(void);
+
+/* The place of @name, in any letter case, among @names; @nr if it is not there. */
+int position_in(const char *const *names, int nr, const char *name);
+
 /* The argument of @option, decimal or 0x hexadecimal; exits if it is bad. */
 uint64_t parse_number(const char *option, const char *text, uint64_t min,
 		      uint64_t max);

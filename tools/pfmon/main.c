@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,11 +18,8 @@ static void describe_job(struct job *job)
 {
 	const struct options *options = &job->options;
 	struct result *result = &job->result;
-	size_t nr_words = 0;
 
-	for (char **word = options->command; word && *word; word++)
-		*array_push(result->command, nr_words) = xstrdup(*word);
-	(void)array_push(result->command, nr_words);
+	result_set_command(result, options->command);
 	result->rank = job->place.rank;
 	result->nr_ranks = job->place.nr_ranks;
 	result->nr_runs = 1;
@@ -113,7 +109,6 @@ int main(int argc, char **argv)
 		info_print_machine();
 		break;
 	}
-	if (fflush(stdout) || ferror(stdout))
-		die("cannot write to standard output: %s", strerror(errno));
+	flush_stdout();
 	return 0;
 }

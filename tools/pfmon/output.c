@@ -79,11 +79,7 @@ void output_interval(struct job *job, const struct row *row)
 static void print_result(const struct job *job, FILE *out)
 {
 	if (job->options.format == FORMAT_JSON) {
-		json_t *document = result_to_json(&job->result, &job->metrics, false);
-
-		json_dumpf(document, out, JSON_INDENT(2) | JSON_NUMBERS);
-		fputc('\n', out);
-		json_decref(document);
+		document_print(result_to_json(&job->result, &job->metrics, false), 2, out);
 	} else if (job->options.format == FORMAT_CSV) {
 		print_csv(job, out);
 	} else {

@@ -80,13 +80,8 @@ static void merge_description(struct combiner *merge, const struct profile *part
 {
 	struct result *all = &merge->all->about;
 	const struct result *about = &part->about;
-	size_t nr_words = 0;
 
-	if (!all->command && about->command) {
-		for (char **word = about->command; *word; word++)
-			*array_push(all->command, nr_words) = xstrdup(*word);
-		*array_push(all->command, nr_words) = NULL;
-	}
+	result_set_command(all, about->command);
 	if (!all->host && about->host)
 		all->host = xstrdup(about->host);
 	if (!all->cpu_model && about->cpu_model)

@@ -209,8 +209,6 @@ void export_json(const struct display *view, FILE *out)
 	for (uint32_t node = ROOT; (node = tree_next(&tree, node, false, &depth)) != ROOT;)
 		json_array_append_new(rows, row_json(view, &tree, node));
 	json_object_set_new(document, "rows", rows);
-	json_dumpf(document, out, JSON_INDENT(1) | JSON_NUMBERS);
-	fputc('\n', out);
-	json_decref(document);
+	document_print(document, 1, out);
 	tree_free(&tree);
 }

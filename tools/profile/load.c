@@ -195,12 +195,6 @@ static char *load_document(struct loader *loader)
 	return NULL;
 }
 
-/* json_loadf() would take a lock for every character. */
-static size_t read_some(void *buffer, size_t size, void *file)
-{
-	return fread(buffer, 1, size, file);
-}
-
 #define MOVE(to, from) ((to) = (from), (from) = NULL)
 
 static void take_description(struct profile *profile, struct result *result)
@@ -233,7 +227,7 @@ char *store_load(struct profile *profile, const char *result_path)
 		problem = errno == ENOENT ? xstrdup("it has no profile; measure with pfmon --sample") :
 			  xasprintf("its profile cannot be read: %s", strerror(errno));
 	} else {
-		document = json_load_callback(read_some, file, 0, &error);
+		document = document_read(file, &error);
 		loader.document = document;
 		problem = document ? load_document(&loader) :
 			  xasprintf("its profile is cut short or damaged at byte %d", error.position);

@@ -185,8 +185,8 @@ void show_difference(const struct merge *before, const struct merge *after,
 	if (format == REPORT_JSON) {
 		c.rows = json_array();
 		compare_all(&c);
-		show_document(json_pack("{so so so}", "before", notes_to_json(before),
-					"after", notes_to_json(after), "changes", c.rows));
+		document_print(json_pack("{so so so}", "before", notes_to_json(before),
+					 "after", notes_to_json(after), "changes", c.rows), 2, stdout);
 		return;
 	}
 	if (format == REPORT_CSV) {

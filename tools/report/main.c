@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -83,15 +82,6 @@ static void print_help(void)
 	puts("\nImbalance is the maximum over the mean, so 1 is even. See pfmon-report(1).");
 }
 
-static int index_in(const char *const *names, int nr, const char *name)
-{
-	int i = 0;
-
-	while (i < nr && strcasecmp(names[i], name) != 0)
-		i++;
-	return i;
-}
-
 static void take_option(struct arguments *arguments, int id, char *argument)
 {
 	struct request *request = &arguments->request;
@@ -100,7 +90,7 @@ static void take_option(struct arguments *arguments, int id, char *argument)
 	case OPT_BY:
 		if (profile_by(argument))
 			break;
-		request->by = index_in(view_names, NR_VIEW_KINDS, argument);
+		request->by = position_in(view_names, NR_VIEW_KINDS, argument);
 		if (request->by == NR_VIEW_KINDS)
 			die("--by: '%s' is not rank, host, thread, cpu or region, %s", argument,
 			    "nor a profile's object, file, function, inline, loop or line");
@@ -137,7 +127,7 @@ static enum report_format counts_format(const char *name)
 	static const char *const names[] = {
 		[REPORT_TABLE] = "table", [REPORT_CSV] = "csv", [REPORT_JSON] = "json",
 	};
-	int format = index_in(names, ARRAY_SIZE(names), name ?: "table");
+	int format = position_in(names, ARRAY_SIZE(names), name ?: "table");
 
 	if (format == ARRAY_SIZE(names))
 		die("--format: counts come as a table, csv or json, not '%s'", name);
@@ -209,20 +199,26 @@ static void report(struct arguments *arguments)
 	profile_report(&profile);
 }
 
-int main(int argc, char **argv)
+static void parse_arguments(struct arguments *arguments, int argc, char **argv)
 {
-	static struct arguments arguments = { .request = { .rank = NO_RANK, .by = NR_VIEW_KINDS } };
 	int id;
 
+	*arguments = (struct arguments) { .request = { .rank = NO_RANK, .by = NR_VIEW_KINDS } };
 	argv[0] = "pfmon-report";
 	while ((id = getopt_long(argc, argv, "hm:V", long_options, NULL)) != -1)
-		take_option(&arguments, id, optarg);
-	arguments.runs = argv + optind;
-	arguments.nr_runs = argc - optind;
-	if (!arguments.nr_runs)
+		take_option(arguments, id, optarg);
+	arguments->runs = argv + optind;
+	arguments->nr_runs = argc - optind;
+	if (!arguments->nr_runs)
 		die("name the directory that pfmon --save was given; see pfmon-report --help");
+}
+
+int main(int argc, char **argv)
+{
+	static struct arguments arguments;
+
+	parse_arguments(&arguments, argc, argv);
 	report(&arguments);
-	if (fflush(stdout) || ferror(stdout))
-		die("cannot write to standard output: %s", strerror(errno));
+	flush_stdout();
 	return 0;
 }

@@ -140,14 +140,11 @@ void notes_print(const struct merge *merge, enum report_format format, const cha
 json_t *notes_to_json(const struct merge *merge)
 {
 	const struct result *all = &merge->all;
-	size_t nr_words = 0;
 
-	while (all->command && all->command[nr_words])
-		nr_words++;
 	return must_have(json_pack("{so so so so so sO sO sO so}",
 		"launch", text_json(merge->launch.path),
 		"older_launches", json_integer_if(true, merge->launch.nr_older),
-		"command", strings_to_json(all->command, nr_words),
+		"command", command_to_json(all->command),
 		"started_ns", json_integer_if(true, all->started_ns),
 		"elapsed_ns", json_integer_if(true, all->elapsed_ns),
 		"missing", merge->missing,

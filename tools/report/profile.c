@@ -24,7 +24,7 @@ static const char *const format_names[NR_FORMATS] = { "table", "csv", "json", "f
 /* The shapes of a tree, and then the listing. */
 #define VIEW_SOURCE NR_SHAPES
 
-static const char *const view_names[] = { "flat", "top-down", "bottom-up", "source" };
+static const char *const shape_names[] = { "flat", "top-down", "bottom-up", "source" };
 
 static struct {
 	bool given;
@@ -34,23 +34,14 @@ static struct {
 	struct display shown;
 } options = { .shown = { .level = NR_LEVELS, .cutoff = DEFAULT_CUTOFF } };
 
-/* @nr if it is not there. */
-static int position_in(const char *const *names, int nr, const char *name)
-{
-	for (int i = 0; i < nr; i++)
-		if (!strcasecmp(names[i], name))
-			return i;
-	return nr;
-}
-
 bool profile_option(int id, char *argument)
 {
 	struct display *shown = &options.shown;
 
 	switch (id) {
 	case OPT_VIEW:
-		options.view = position_in(view_names, ARRAY_SIZE(view_names), argument);
-		if (options.view == ARRAY_SIZE(view_names))
+		options.view = position_in(shape_names, ARRAY_SIZE(shape_names), argument);
+		if (options.view == ARRAY_SIZE(shape_names))
 			die("--view: '%s' is not flat, top-down, bottom-up or source", argument);
 		break;
 	case OPT_HTML:

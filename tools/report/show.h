@@ -27,8 +27,6 @@ void show_json(const struct merge *merge);
 void show_difference(const struct merge *before, const struct merge *after,
 		     enum report_format format);
 
-/* Prints and frees. */
-void show_document(json_t *document);
 /* A comma, and the number unless it is not finite. */
 void show_csv_number(double value);
 

@@ -131,13 +131,6 @@ static json_t *view_to_json(const struct merge *merge, const struct view *view)
 			 "events", events, "metrics", metrics, "members", members);
 }
 
-void show_document(json_t *document)
-{
-	json_dumpf(document, stdout, JSON_INDENT(2) | JSON_NUMBERS);
-	putchar('\n');
-	json_decref(document);
-}
-
 void show_json(const struct merge *merge)
 {
 	json_t *document = notes_to_json(merge), *regions = json_array();
@@ -149,5 +142,5 @@ void show_json(const struct merge *merge)
 	for (size_t i = 0; i < merge->nr_regions; i++)
 		json_array_append_new(regions, view_to_json(merge, &merge->regions[i]));
 	json_object_set_new(document, "regions", regions);
-	show_document(document);
+	document_print(document, 2, stdout);
 }
