@@ -32,7 +32,7 @@ static struct metric_value event_value(const struct merge *merge, const struct v
 
 	if (!view || index < 0)
 		return (struct metric_value) {};
-	count = &view_tally(view, index)->total;
+	count = &view_event(view, index)->total;
 	scale = merge->all.events[index].scale;
 	return (struct metric_value) {
 		.available = count->counted,

@@ -313,7 +313,7 @@ const struct view *merge_region(const struct merge *merge, const char *name)
 bool merge_has_only_regions(const struct merge *merge)
 {
 	for (size_t i = 0; i < merge->all.nr_events; i++)
-		if (view_tally(&merge->views[VIEW_RANK], i)->total.counted)
+		if (view_event(&merge->views[VIEW_RANK], i)->total.counted)
 			return false;
 	return merge->nr_regions > 0;
 }

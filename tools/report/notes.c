@@ -90,7 +90,7 @@ void notes_gather(struct merge *merge)
 	for (size_t i = 0; i < all->nr_events; i++) {
 		enum view_kind kind = all->events[i].per_host ? VIEW_HOST : VIEW_RANK;
 		const struct view *view = &merge->views[kind];
-		size_t nr = view_tally(view, i)->spread.nr;
+		size_t nr = view_event(view, i)->spread.nr;
 
 		if (nr && nr < view->nr_members)
 			result_warn(all, "%s was counted in only %zu of %zu %ss, and its total is theirs",

@@ -32,15 +32,15 @@ static void put_view(const struct merge *merge, const struct view *view)
 	const struct result *all = &merge->all;
 
 	for (size_t i = 0; i < all->nr_events; i++) {
-		const struct tally *tally = view_tally(view, i);
+		const struct event_sum *sum = view_event(view, i);
 		double scale = all->events[i].scale;
 
 		text_csv(stdout, all->events[i].name, ",");
-		if (tally->total.counted && scale == 1)
-			printf(",%" PRIu64, tally->total.value);
+		if (sum->total.counted && scale == 1)
+			printf(",%" PRIu64, sum->total.value);
 		else
-			show_csv_number(tally->total.counted ? (double)tally->total.value * scale : NAN);
-		put_spread(view, &tally->spread, scale);
+			show_csv_number(sum->total.counted ? (double)sum->total.value * scale : NAN);
+		put_spread(view, &sum->spread, scale);
 	}
 	for (size_t i = 0; i < merge->metrics.nr; i++) {
 		struct metric_value value = view_metric(view, all, &merge->metrics.metric[i]);
@@ -75,15 +75,15 @@ static json_t *with_spread(json_t *object, const struct spread *spread)
 }
 
 static json_t *event_to_json(const struct view *view, const struct event *event,
-			     const struct tally *tally)
+			     const struct event_sum *sum)
 {
-	json_t *object = with_spread(count_to_json(event->name, &tally->total), &tally->spread);
+	json_t *object = with_spread(count_to_json(event->name, &sum->total), &sum->spread);
 
 	json_object_update_new(object, json_pack("{so so sf}", "source", text_json(event->source),
 						 "unit", text_json(event->unit),
 						 "scale", event->scale));
 	if (view->name)
-		json_object_set_new(object, "exclusive", count_to_json(NULL, &tally->exclusive));
+		json_object_set_new(object, "exclusive", count_to_json(NULL, &sum->exclusive));
 	return object;
 }
 
@@ -110,7 +110,7 @@ static json_t *view_to_json(const struct merge *merge, const struct view *view)
 
 	for (size_t i = 0; i < merge->all.nr_events; i++)
 		json_array_append_new(events, event_to_json(view, &merge->all.events[i],
-							    view_tally(view, i)));
+							    view_event(view, i)));
 	for (size_t i = 0; i < view->nr_metrics; i++) {
 		const struct metric *metric = &merge->metrics.metric[i];
 		struct metric_value value = view_metric(view, &merge->all, metric);

@@ -24,18 +24,18 @@ static void add_spread(struct table *table, const struct spread *spread, const s
 }
 
 static void add_event(struct table *table, const struct view *view, const struct event *event,
-		      const struct tally *tally, bool with_source)
+		      const struct event_sum *sum, bool with_source)
 {
 	table_cell(table, STYLE_PLAIN, "%s", event->name);
-	cell_count(table, event, &tally->total);
+	cell_count(table, event, &sum->total);
 	table_cell(table, STYLE_PLAIN, "%s", event->unit ?: "");
 	if (view->name)
-		cell_count(table, event, &tally->exclusive);
+		cell_count(table, event, &sum->exclusive);
 	else
 		cell_empty(table);
-	cell_coverage(table, &tally->total);
-	cell_interval(table, event, &tally->total);
-	add_spread(table, &tally->spread, event);
+	cell_coverage(table, &sum->total);
+	cell_interval(table, event, &sum->total);
+	add_spread(table, &sum->spread, event);
 	table_cell(table, STYLE_FAINT, "%s", with_source ? event->source ?: "" : "");
 }
 
@@ -54,7 +54,7 @@ static void add_metric(struct table *table, const struct metric *metric,
 /* No thread has a share in what counts the whole host. */
 static bool shows_event(const struct merge *merge, const struct view *view, size_t event)
 {
-	return !merge->all.events[event].per_host || view_tally(view, event)->spread.nr ||
+	return !merge->all.events[event].per_host || view_event(view, event)->spread.nr ||
 	       view == &merge->views[VIEW_RANK];
 }
 
@@ -67,7 +67,7 @@ static void print_summary(const struct merge *merge, const struct view *view, bo
 		      "mean", "max", "imbalance", "largest", "source");
 	for (size_t i = 0; i < all->nr_events; i++)
 		if (shows_event(merge, view, i))
-			add_event(table, view, &all->events[i], view_tally(view, i), with_sources);
+			add_event(table, view, &all->events[i], view_event(view, i), with_sources);
 	for (size_t i = 0; i < merge->metrics.nr; i++) {
 		const struct metric *metric = &merge->metrics.metric[i];
 		struct metric_value value = view_metric(view, all, metric);

@@ -101,9 +101,9 @@ void view_free(struct view *view)
 	free(view->name);
 }
 
-const struct tally *view_tally(const struct view *view, size_t event)
+const struct event_sum *view_event(const struct view *view, size_t event)
 {
-	static const struct tally none;
+	static const struct event_sum none;
 
 	return event < view->nr_events ? &view->events[event] : &none;
 }

@@ -23,7 +23,7 @@ struct spread {
 	char *largest;		/* the member with the maximum */
 };
 
-struct tally {
+struct event_sum {
 	struct count total;
 	struct count exclusive;	/* regions */
 	struct spread spread;
@@ -44,7 +44,7 @@ struct view {
 	size_t max_kept;
 	struct member *kept;	/* all of the members, or none */
 	size_t nr_kept;
-	struct tally *events;
+	struct event_sum *events;
 	size_t nr_events;
 	struct spread *metrics;
 	size_t nr_metrics;
@@ -56,7 +56,7 @@ void view_add(struct view *view, const struct member *member, const struct resul
 void view_free(struct view *view);
 
 /* Valid for any event of the launch. */
-const struct tally *view_tally(const struct view *view, size_t event);
+const struct event_sum *view_event(const struct view *view, size_t event);
 const struct count *member_count(const struct member *member, size_t event);
 struct metric_value member_metric(const struct member *member, const struct result *all,
 				  const struct metric *metric);
