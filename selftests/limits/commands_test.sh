@@ -81,6 +81,11 @@ limit 'a ring' 4194304 4194305 'smpl-entries.*256 MiB.*at most 4194304' plan --s
 refuses 'CPU 8191 is looked for' 'CPU 8191 is offline or does not exist' plan --cpu-list=8191
 refuses '... and 8192 is not' 'numbers up to 8191' plan --cpu-list=8192
 
+# The regions' tests fill this file, under ulimit -f.
+# shellcheck disable=SC2016 # the command's own variables
+check_equal 'the room for regions' $((4 << 30)) "$(pfmon --regions -e page-faults -- \
+	sh -c 'fd=${PFMON_REGIONS#*:}; stat -L -c %s /proc/self/fd/${fd%:*}' 2>/dev/null)"
+
 # saved FILTER: reports a result that jq has changed.
 saved()
 {

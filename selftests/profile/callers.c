@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* usage: callers CASE ROUNDS. Each case reaches leaf() by a way of its own. */
+/* usage: callers CASE ROUNDS [DEPTH]. Each case reaches leaf() by a way of its own. */
 #include <alloca.h>
 #include <pthread.h>
 #include <signal.h>
@@ -102,7 +102,7 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "recursive"))
 		recurse(3);
 	if (!strcmp(argv[1], "deep"))
-		recurse(2000);
+		recurse(argc > 3 ? atoi(argv[3]) - 1 : 2000);
 	if (!strcmp(argv[1], "large"))
 		large_frame();
 	if (!strcmp(argv[1], "realigned"))

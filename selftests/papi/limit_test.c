@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The most native events in an event set.
+ * Runs on: slow
+ */
+#include <ctype.h>
+
+#include <kselftest_harness.h>
+
+#include "common.h"
+
+#define MOST	384
+#define LOOP	40000000
+
+/* To PAPI, a name in other letter case is another event. */
+static int add_variant(int set, unsigned int capitals)
+{
+	char name[] = "perf::instructions";
+
+	for (char *c = name + sizeof("perf:"); capitals; c++, capitals >>= 1)
+		*c = capitals & 1 ? toupper(*c) : *c;
+	return PAPI_add_named_event(set, name);
+}
+
+TEST(a_full_event_set_refuses_one_more_and_still_counts)
+{
+	static long long values[MOST];
+	int set = empty_set();
+
+	OK(PAPI_multiplex_init());
+	OK(PAPI_set_multiplex(set));
+	for (int i = 0; i < MOST; i++)
+		OK(add_variant(set, i));
+	EXPECT_EQ(PAPI_ECNFLCT, add_variant(set, MOST));
+	ASSERT_EQ(MOST, PAPI_num_events(set));
+
+	OK(PAPI_start(set));
+	known_loop(LOOP);
+	OK(PAPI_stop(set, values));
+	for (int i = 0; i < MOST; i++)
+		ASSERT_LT(llabs(values[i] - LOOP), LOOP / 10);
+}
+
+TEST_HARNESS_MAIN
