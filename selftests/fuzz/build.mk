@@ -12,6 +12,8 @@ harness = $(call helper,$1_fuzz,$(d)/$1_fuzz.c $(d)/fuzz.c $(if $(LIBFUZZER),,$(
 	$(if $(LIBFUZZER),-fsanitize=fuzzer) $(call wrap,errx exit) \
 	$(TOOLS_COMMON) $3 -lm)
 fuzzed_library := $(B)/lib/libpfmon.a -lpfm
+fuzzed_mux := $(filter-out %/main.c,$(wildcard tools/mux/*.[cS])) $(MUX_ENGINE)
+fuzzed_report := $(filter-out %/main.c %/profile.c,$(wildcard tools/report/*.c))
 fuzzed_walker := $(addprefix tools/profile/,binary.c capture.c cfi.c map.c model.c tasks.c walk.c)
 
 $(call harness,binary,$(PROFILE_REPORT_SOURCES),$(PROFILE_REPORT_LIBS))
@@ -20,14 +22,20 @@ $(call harness,events,,$(fuzzed_library) $(call wrap,open scandir pfm_name_sugge
 $(call harness,flow,$(PROFILE_REPORT_SOURCES),$(PROFILE_REPORT_LIBS) $(call wrap,binary_bytes))
 $(call harness,launcher,tools/pfmon/launcher.c)
 $(call harness,metrics)
+$(call harness,mux_options,$(fuzzed_mux),$(call wrap,policy_load))
 $(call harness,options,$(addprefix tools/pfmon/,address.c help.c options.c options_settle.c \
 	sample_options.c) tools/mux/policy_option.c,$(fuzzed_library))
+$(call harness,proc,$(fuzzed_walker) tools/pfmon/info.c tools/pfmon/launcher.c, \
+	$(fuzzed_library) $(PROFILE_REPORT_LIBS) $(call wrap,fopen open_regular))
 $(call harness,profile,$(d)/json.c $(PROFILE_REPORT_SOURCES),$(PROFILE_REPORT_LIBS))
 $(call harness,records,$(fuzzed_walker),$(fuzzed_library) $(PROFILE_REPORT_LIBS))
 $(call harness,regions,$(addprefix tools/pfmon/,launcher.c print_csv.c print_table.c \
 	regions.c),$(fuzzed_library))
-$(call harness,result,$(d)/json.c $(filter-out %/main.c %/profile.c,$(wildcard tools/report/*.c)))
-$(call harness,trace,$(filter-out %/main.c,$(wildcard tools/mux/*.[cS])) $(MUX_ENGINE))
+$(call harness,report_options,$(fuzzed_report) $(PROFILE_REPORT_SOURCES), \
+	$(PROFILE_REPORT_LIBS) $(call wrap,fopen))
+$(call harness,result,$(d)/json.c $(fuzzed_report))
+$(call harness,text,$(filter-out %/source.c,$(PROFILE_REPORT_SOURCES)),$(PROFILE_REPORT_LIBS))
+$(call harness,trace,$(fuzzed_mux))
 $(call harness,unwind,$(fuzzed_walker),$(PROFILE_REPORT_LIBS))
 $(call cflags,$(wildcard $(d)/*.c),-Itools/common -Ikmod -UNDEBUG -Wno-missing-prototypes \
 	-Wno-missing-field-initializers -Wno-sign-compare)

@@ -43,6 +43,22 @@ def text_seeds():
         "--trigger-code-start-address=main --trigger-code-stop-address=0x10 -r 3 --exact true",
         "--call-graph=dwarf,512 --long-smpl-periods=1000,,7 --smpl-periods-random=0xff:5 "
         "--short-smpl-periods=9 --smpl-entries=9 --smpl-cum-threshold=90% --smpl-show-top=3 true")))
+    put("mux_options", *(lines("pfmon-mux " + words) for words in (
+        "--policy=round-robin --policy-file=mine.c --estimator=scale,trapezoid --format=svg trace",
+        "--policy=jitter:640,2ms,30 --slice=50,1ms --counters=1,5 --events=24 --format=csv trace",
+        "--runs=3 --seed=0x10 --switch-cost=2us --per-event trace")))
+    put("report_options", *(lines("pfmon-report " + words) for words in (
+        "sampled", "--by=region --rank=0 -m x=cycles*seconds --format=csv plain",
+        "--diff --format=json plain sampled", "--counts --by=cpu sampled",
+        "--html=page --source-path=src --event=cycles --thread=7 sampled sampled",
+        "--view=bottom-up --by=loop --min-share=1% sampled", "--format=folded sampled",
+        "--top=1 --smpl-cum-threshold=90 --view=flat sampled", "--format=perf sampled")))
+    put("proc", "1000-3000 r-xp 00001000 fe:01 12   /a b (deleted)\n2000-2800 rwxp 00000000 00:00 0\n"
+        "ffffffffff600000-ffffffffff601000 --xp 00000000 00:00 0   [vdso]\n",
+        "0000000000000100 T _stext\n0000000000000180 t $x\n0000000000001000 t one\t[module]\n",
+        "processor\t: 0\nmodel name\t: a b\nCPU part\t: 0xd07\n\n", "Name:\ta\nTgid:\t7\n",
+        "proxy\0--control-port\0host:4711\0", "A=b\0PMI_RANK=1\0PMI_SIZE=2\0")
+    put("text", "=a,\"b\" 'c' $(d)\r\n", "#\u00e9\u4e16\t\x1b", b"\xef\xbb\xbfa\rb\xff\xc2\x9b")
     put("launcher", *map(lines, (
         "OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=4 OMPI_MCA_ess_base_jobid=7",
         "MPI_LOCALRANKID=0 PMI_RANK=2 PMI_ID=2 PMI_SIZE=3 PMI_FD=9",

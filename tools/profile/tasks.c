@@ -95,11 +95,11 @@ static FILE *open_proc(pid_t pid, const char *name)
 static bool parse_executable_mapping(char *line, struct pfmon_mmap *record)
 {
 	record->start = strtoull(line, &line, 16);
-	record->length = strtoull(line + 1, &line, 16) - record->start;
+	record->length = strtoull(line + (*line == '-'), &line, 16) - record->start;
 	if (strnlen(line, 6) < 6 || line[3] != 'x')
 		return false;
 	record->offset = strtoull(line + 6, &line, 16);
-	record->inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
+	record->inode = strtoull(strchrnul(line + (*line == ' '), ' '), &line, 10);
 	line[strcspn(line, "\n")] = '\0';
 	record->path = line + strspn(line, " ");
 	return true;
