@@ -13,6 +13,8 @@
 #define ROOT		"/sys/fs/cgroup/"
 #define GROUP		ROOT "perfmon-full"
 #define GROUP_BYTES	(4 << 20)
+#define SETS		256
+#define LEAST_SET_BYTES	32
 #define NEVER_KILLED	(-1000)
 
 TEST_F(kmod, a_context_takes_one_descriptor)
@@ -30,7 +32,7 @@ TEST_F(kmod, a_context_takes_one_descriptor)
 
 static int add_context(void)
 {
-	static struct pfm_setdesc sets[256];
+	static struct pfm_setdesc sets[SETS];
 	int fd = ctx_create(0);
 
 	for (int i = 0; i < ARRAY_SIZE(sets); i++)
@@ -42,16 +44,15 @@ static int add_context(void)
 static void __attribute__((noreturn)) fill_group(int oom_score)
 {
 	int fd = counter(0, USER_INSTRUCTIONS), limit = MUST(open(GROUP "/memory.max", O_WRONLY));
-	int error;
+	int error = 0;
 
 	MUST(write_number("/proc/self/oom_score_adj", oom_score));
 	/* A page fault in a full cgroup would wait for ever. */
 	MUST(mlockall(MCL_CURRENT));
 	MUST(write_number(GROUP "/cgroup.procs", getpid()));
 	MUST(ctx_load(fd, 0, PFM_LOAD_START));
-	do
+	for (int i = 0; !error && i < GROUP_BYTES / SETS / LEAST_SET_BYTES; i++)
 		error = add_context();
-	while (!error);
 	loop(MILLION);
 	MUST(write(limit, "max", 3));
 	MUST(add_context());
