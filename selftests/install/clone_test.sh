@@ -37,6 +37,10 @@ check_equal 'all of it under DESTDIR and PREFIX' '' "$(find stage ! -type d ! -p
 check_equal 'none of it for the kernel' '' "$(find stage -name '*.ko' -o -name Kbuild)"
 check_equal 'pkg-config knows the prefix' /opt/site \
 	"$(pkg-config --variable=prefix stage/opt/site/lib/pkgconfig/libpfmon.pc)"
+check_equal 'each call of the library has a manual page' '' "$(
+	nm -D --defined-only --without-symbol-versions stage/opt/site/lib/libpfmon.so |
+		awk '$2 == "T" && $3 !~ /fortran/ { print $3 }' |
+		while read -r call; do [ -s "stage/opt/site/share/man/man3/$call.3" ] || echo "$call"; done)"
 check_equal 'no file names the checkout' '' "$(grep -rlF "$PWD/checkout" stage)"
 
 mv stage/opt/site elsewhere
