@@ -5,6 +5,7 @@
  */
 #include <dwarf.h>
 #include <linux/perf_event.h>
+#include <search.h>
 
 #include "../../tools/profile/binary.h"
 #include "../../tools/profile/walk.h"
@@ -103,11 +104,17 @@ static void walk_sample(struct walker *walker, const struct space *space, struct
 	free((void *)sample.stack);
 }
 
+static int all_equal(const void *a, const void *b)
+{
+	return 0;
+}
+
 bool fuzz_one(struct input *input)
 {
 	struct object object = { .path = intern("binary") };
 	struct walker *walker = xcalloc(1, sizeof(*walker));
 	struct mapping mapping = { CODE, CODE + 0x70 };
+	struct space space = { .version = 1 };
 	struct profile *profile = profile_new();
 	bool unwound;
 
@@ -115,10 +122,12 @@ bool fuzz_one(struct input *input)
 	object.fd = open_regular(object.path);
 	object_identify(&object, object.fd);
 	mapping.object = profile_object(profile, &object);
+	tsearch(&mapping, &space.mappings, all_equal);
 	walker_init(walker, profile, TAKE(input, uint8_t) & 1 ? CALL_GRAPH_FP : CALL_GRAPH_DWARF);
 	while (input->size)
-		walk_sample(walker, &(struct space){ &mapping, 1, 1 }, input);
+		walk_sample(walker, &space, input);
 	unwound = walker->nr_frames > 2;
+	tdelete(&mapping, &space.mappings, all_equal);
 	cfi_free(&walker->cfi);
 	profile_free(profile);
 	free(walker);

@@ -27,7 +27,7 @@ $(eval $(call profile_workload,lockstep,lockstep.c,-O2 -static))
 $(eval $(call profile_workload,loader,loader.c,-O2))
 
 ifeq ($(TARGET),host)
-$(call tests,tools/profile/flow.c tools/profile/loops.c tools/profile/symbols.c \
-	tools/profile/binary.c tools/profile/map.c,$(TOOLS_COMMON) $(PROFILE_REPORT_LIBS))
+$(call tests,$(addprefix tools/profile/,binary.c capture.c flow.c loops.c map.c model.c \
+	symbols.c tasks.c),$(TOOLS_COMMON) $(PROFILE_REPORT_LIBS))
 $(call cflags,$(wildcard $(d)/*_test.c),-Itools/common -Itools/profile)
 endif
