@@ -390,6 +390,24 @@ TEST(offbeat_samples_loops_of_any_period_more_evenly_than_chance)
 	EXPECT_GT(sweep_loops(&pfm_policy_round_robin, 0).worst, 1);
 }
 
+/* Each round that keeps step with such a loop adds about a point to the error. */
+TEST(offbeat_soon_leaves_a_loop_at_or_near_a_multiple_of_its_round)
+{
+	static const double rounds[] = { 1.0 / 3, 0.5, 1, 2, 3 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rounds); i++) {
+		for (int percent = 96; percent <= 104; percent += 4) {
+			uint64_t period = 6 * PFM_DEFAULT_SLICE_NS * rounds[i] * percent / 100;
+			double mean = 0;
+
+			for (int seed = 1; seed <= 300; seed++)
+				mean += loop_error(&pfm_policy_offbeat, seed, period, 0) / 300;
+			EXPECT_LT(mean, 0.033)
+				TH_LOG("%.4f at %d%% of %.2f rounds", mean, percent, rounds[i]);
+		}
+	}
+}
+
 TEST(offbeat_keeps_off_a_loop_that_another_event_hides)
 {
 	for (double noise = 0.3; noise < 100; noise *= 3) {

@@ -64,6 +64,8 @@ check_range 'round robin locks onto a loop as long as its round' 100 191 \
 for policy in offbeat shuffle jitter; do
 	check_range "$policy does not" 0 7 "$(figure error --policy=$policy --events=30 at-round)"
 done
+check_range 'and the default soon samples it evenly' 0 1 \
+	"$(figure error --policy=offbeat --events=30 --runs=400 at-round)"
 check_range 'threads too short to see every set are estimated' 0 4.5 \
 	"$(figure error --policy=offbeat threads)"
 sed 's/(set ? 1/(set || schedule->age > 40000000 ? 1/' \
