@@ -35,10 +35,10 @@ $(foreach page,$(wildcard Documentation/man/*.[1-8]), \
 # Each call that a page names leads to that page.
 installed += install/man-links
 install/man-links:
-	mkdir -p '$(DESTDIR)$(MANDIR)/man3' && cd Documentation/man && for page in *.3; do \
+	for page in Documentation/man/*.3; do \
 		for call in $$(sed -n '/^\.SH NAME/,/\\-/{ s/\\-.*//; /^\./!p; }' $$page | tr , ' '); do \
-			[ -f $$call.3 ] || echo ".so man3/$$page" | \
-				install -m 644 /dev/stdin '$(DESTDIR)$(MANDIR)'/man3/$$call.3 || exit; \
+			[ -f $${page%/*}/$$call.3 ] || echo ".so man3/$${page##*/}" | \
+				install -D -m 644 /dev/stdin '$(DESTDIR)$(MANDIR)'/man3/$$call.3 || exit; \
 		done; \
 	done
 

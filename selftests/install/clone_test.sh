@@ -31,7 +31,7 @@ make_there()
 check 'git clone' clone
 check_match 'the module asks for kernel headers' 'no kernel headers in .*no-headers' \
 	"$(make_there modules 2>&1)"
-check 'user space installs without them' make_there install DESTDIR="$PWD/stage" PREFIX=/opt/site
+check 'user space installs without them' make_there install DESTDIR=../stage PREFIX=/opt/site
 check 'and without a download' test ! -e cache
 check_equal 'all of it under DESTDIR and PREFIX' '' "$(find stage ! -type d ! -path 'stage/opt/site/*')"
 check_equal 'none of it for the kernel' '' "$(find stage -name '*.ko' -o -name Kbuild)"
