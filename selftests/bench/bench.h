@@ -6,6 +6,7 @@
 
 #include "kmod/calls.h"
 #include "kmod/machine.h"
+#include "lib/user_access.h"
 
 #define NR_COUNTERS	4
 #define CROWD		1000
@@ -44,6 +45,7 @@ struct counters {
 	uint64_t sample_type;	/* 0 for no ring */
 	bool freeze;		/* at each overflow, until counters_restart() */
 	bool wake_always;	/* signal each sample of the ring */
+	bool user_reads;	/* the thread may read them without a system call */
 	bool exclusive;		/* keeps the two groups of perf apart */
 
 	int fd;
@@ -77,7 +79,7 @@ void bench_lifecycle(struct trial *trial);
 void bench_first_use(struct trial *trial);
 
 /* tasks.c */
-enum { ALONE, INHERITING, CROWDED };
+enum { ALONE, READING, INHERITING, CROWDED };
 void bench_switch(struct trial *trial);
 void bench_switch_inherited(struct trial *trial);
 void bench_bystander(struct trial *trial);

@@ -40,6 +40,8 @@ static const struct row {
 	int flags, variant, peer_variant;
 } rows[] = {
 	{ "switch", "Context switch out and in", bench_switch, 1000, 0.1, ADDED },
+	{ "switch-reader", "The same, for a thread that reads without a system call",
+	  bench_switch, 1000, 0.1, ADDED, READING },
 	{ "switch-inherited", "Switch between tasks that inherited one context",
 	  bench_switch_inherited, 1000, 0.5, ADDED },
 	{ "start-stop", "Start and stop", bench_start_stop, 1000, 1.0 / 3 },
@@ -83,7 +85,7 @@ struct figures {
 static struct {
 	char path[128];
 	long value;
-} saved[3];
+} saved[4];
 
 /* perf's finest rotation, and no lowering of the sample rate because probes are slow. */
 static void save_and_change_settings(uint32_t pmu_type)
@@ -103,7 +105,8 @@ static void save_and_change_settings(uint32_t pmu_type)
 				 "%s/perf_event_mux_interval_ms", pmus.gl_pathv[i]);
 	}
 	globfree(&pmus);
-	for (int i = 0; i < 3; i++)
+	strcpy(saved[3].path, USER_ACCESS);
+	for (int i = 0; i < 4; i++)
 		saved[i].value = read_number(saved[i].path);
 	must(write_number(saved[0].path, 0), saved[0].path);
 	must(write_number(saved[2].path, SLICE_NS / 1000000), "perf_event_mux_interval_ms");
@@ -135,6 +138,7 @@ static struct cost measure(const struct row *row, enum source source, int varian
 	}
 	wait(&status);
 	restore_setting(1);
+	restore_setting(3);
 	if (status || !shared->operations) {
 		warnx("%s: the measurement failed", row->name);
 		return (struct cost){ NAN, NAN, NAN };

@@ -67,6 +67,7 @@ static void open_perf_group(struct counters *counters, int set)
 		struct perf_event_attr attr = perf_attr(event_of(set, i), USER);
 
 		attr.inherit = counters->inherit;
+		attr.config1 = counters->user_reads ? PERF_USER_READS : 0;
 		if (i == 0) {
 			attr.disabled = set == 0;
 			attr.exclusive = counters->exclusive;
@@ -79,10 +80,18 @@ static void open_perf_group(struct counters *counters, int set)
 	counters->fd = counters->perf_fds[0];
 }
 
+static void map_for_reading(int fd, off_t offset)
+{
+	if (mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, offset) == MAP_FAILED)
+		err(1, "map the page for reads");
+}
+
 void counters_open(struct counters *counters)
 {
 	if (counters->source == NOBODY)
 		return;
+	if (counters->user_reads)
+		must(write_number(USER_ACCESS, 1), USER_ACCESS);
 	if (counters->source == MODULE) {
 		open_module(counters);
 	} else {
@@ -90,6 +99,10 @@ void counters_open(struct counters *counters)
 		if (counters->nr_sets)
 			open_perf_group(counters, 1);
 	}
+	if (counters->user_reads && counters->source == MODULE)
+		map_for_reading(counters->fd, PFM_VIEW_OFFSET);
+	for (int i = 0; counters->user_reads && counters->source == PERF && i < NR_COUNTERS; i++)
+		map_for_reading(counters->perf_fds[i], 0);
 	if (counters->sample_type) {
 		counters->ring = mmap(NULL, (1 + RING_PAGES) * getpagesize(),
 				      PROT_READ | PROT_WRITE, MAP_SHARED, counters->fd, 0);

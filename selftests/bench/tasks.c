@@ -61,7 +61,11 @@ static void start_crowd(void)
 
 void bench_switch(struct trial *trial)
 {
-	struct counters counters = { .source = trial->source, .inherit = trial->variant != ALONE };
+	struct counters counters = {
+		.source = trial->source,
+		.user_reads = trial->variant == READING,
+		.inherit = trial->variant >= INHERITING,
+	};
 	pid_t yielder;
 
 	run_first();
