@@ -15,7 +15,7 @@ bool pfm_scrub(struct pfm_cpu *cpu)
 	struct perf_event *event;
 	unsigned int slot;
 
-	pfm_for_each_bit(slot, cpu->soiled & cpu->granted & ~cpu->taken) {
+	pfm_for_each_bit(slot, pfm_idle_soiled_slots(cpu)) {
 		event = cpu->slots[slot].event;
 		if (cpu->stamp_slots & BIT(slot))
 			cpu->stamp = 0;

@@ -7,11 +7,12 @@
 #define PFM_SWITCH_H
 
 #include "context.h"
+#include "view.h"
 
 void pfm_target_slot_stands(struct pfm_cpu *cpu, struct pfm_target *target, struct pfm_slot *slot);
 bool pfm_target_pause_rarely(struct pfm_cpu *cpu, struct pfm_target *target, struct pt_regs *regs);
 void pfm_target_place(struct pfm_cpu *cpu, struct pfm_target *target);
-void pfm_target_equip(struct pfm_cpu *cpu, struct pfm_target *target);
+void pfm_target_arm(struct pfm_cpu *cpu, struct pfm_target *target);
 
 static __always_inline struct pfm_counter *pfm_counter_at(struct pfm_set_state *state,
 							  const struct pfm_slot *slot)
@@ -90,8 +91,12 @@ static __always_inline void pfm_take_slots(struct pfm_cpu *cpu, struct pfm_targe
 	target->chain = cpu->stamp_chain;
 	target->since = now;
 	target->activity = PFM_COUNTING;
-	if (unlikely(pfm_is_equipped(target)))
-		pfm_target_equip(cpu, target);
+	if (unlikely(pfm_is_equipped(target))) {
+		if (target->state->armed)
+			pfm_target_arm(cpu, target);
+		if (target->view)
+			pfm_view_open(cpu, target);
+	}
 	if (target->slice_end)
 		pfm_cpu_wake_by(cpu, pfm_target_slice_due(target));
 }

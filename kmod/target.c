@@ -57,17 +57,20 @@ bool pfm_target_pause_rarely(struct pfm_cpu *cpu, struct pfm_target *target, str
 {
 	struct pfm_slot *slot;
 
-	pfm_target_fold(cpu, target);
 	if (target->activity != PFM_COUNTING) {
+		pfm_target_fold(cpu, target);
 		target->activity = PFM_PAUSED;
 		return false;
 	}
+	pfm_fold(cpu, target);
 	if (target->view)
 		pfm_view_close(cpu, target);
+	pfm_release_slots(cpu, target);
+	if (!target->state->armed)
+		return false;
 	for (slot = target->chain; slot; slot = slot->next)
 		if (target->state->armed & BIT(slot->pmd))
 			pfm_overflow_disarm(slot);
-	pfm_release_slots(cpu, target);
 	return pfm_overflow_settle(cpu, target, regs);
 }
 
@@ -83,15 +86,13 @@ bool pfm_target_pause(struct pfm_cpu *cpu, struct pfm_target *target, struct pt_
 	return pfm_target_pause_rarely(cpu, target, regs);
 }
 
-void pfm_target_equip(struct pfm_cpu *cpu, struct pfm_target *target)
+void pfm_target_arm(struct pfm_cpu *cpu, struct pfm_target *target)
 {
 	struct pfm_slot *slot;
 
 	for (slot = target->chain; slot; slot = slot->next)
 		if (target->state->armed & BIT(slot->pmd))
 			pfm_overflow_arm(cpu, target, slot);
-	if (target->view)
-		pfm_view_open(cpu, target);
 }
 
 /* Put a paused target on the counters, unless it has a reason not to count. */

@@ -51,18 +51,16 @@ void pfm_view_withdraw(struct pfm_target *target)
 	WRITE_ONCE(target->view->seq, target->view->seq + 1);
 }
 
-static s64 signed_value(u64 raw)
-{
-	return sign_extend64(raw, pfm_pmu.width - 1);
-}
-
 /* An NMI that reloads a counter meanwhile finds the CPU busy, and has this done again. */
 void pfm_view_publish(struct pfm_cpu *cpu, struct pfm_target *target)
 {
+	struct pfm_set_state *state = target->state;
 	struct pfm_view *view = target->view;
+	u8 sign_bit = pfm_pmu.width - 1;
 	struct perf_event *event;
 	struct pfm_slot *slot;
 	u64 count, start;
+	typeof(&view->pmds[0]) pmd;
 	int index;
 
 	pfm_view_withdraw(target);
@@ -75,11 +73,11 @@ void pfm_view_publish(struct pfm_cpu *cpu, struct pfm_target *target)
 			return;
 		do {
 			count = local64_read(&event->count);
-			start = signed_value(local64_read(&event->hw.prev_count));
+			start = sign_extend64(local64_read(&event->hw.prev_count), sign_bit);
 		} while (count != local64_read(&event->count));
-		view->pmds[slot->pmd].index = index;
-		view->pmds[slot->pmd].offset =
-			pfm_counter_at(target->state, slot)->count - slot->base + count - start;
+		pmd = &view->pmds[slot->pmd];
+		pmd->offset = pfm_counter_at(state, slot)->count - slot->base + count - start;
+		pmd->index = index;
 	}
 	if (!pmu_user_open())
 		return;
@@ -98,17 +96,15 @@ static void note_counts(struct pfm_target *target, const struct pfm_set *set)
 		target->view->counts[set->id * pmu_nr_regs() + pmd] = state->counters[pmd].count;
 }
 
-static void restart_counters(struct pfm_target *target)
+/* For slots that have just been folded. One with a period shows only what is left of that. */
+static __always_inline void restart_counters(struct pfm_target *target)
 {
+	u32 armed = target->state->armed;
 	struct pfm_slot *slot;
 
-	for (slot = target->chain; slot; slot = slot->next) {
-		/* One with a period shows only what is left of that. */
-		if (target->state->armed & BIT(slot->pmd))
-			continue;
-		pfm_fold_count(target->state, slot);
-		slot->base = pfm_slot_arm(slot->event, PFM_MAX_PERIOD);
-	}
+	for (slot = target->chain; slot; slot = slot->next)
+		if (!(armed & BIT(slot->pmd)))
+			slot->base = pfm_slot_arm(slot->event, PFM_MAX_PERIOD);
 }
 
 /*
@@ -119,10 +115,16 @@ void pfm_view_open(struct pfm_cpu *cpu, struct pfm_target *target)
 {
 	struct pfm_target *other;
 
-	for (other = cpu->targets; other; other = other->next)
-		if (other->activity == PFM_COUNTING)
-			restart_counters(other);
-	if (!pfm_scrub(cpu))
+	for (other = cpu->targets; other; other = other->next) {
+		if (other->activity != PFM_COUNTING)
+			continue;
+		if (unlikely(other != target))
+			pfm_target_fold(cpu, other);
+		restart_counters(other);
+	}
+	if (unlikely(pfm_idle_soiled_slots(cpu)) && !pfm_scrub(cpu))
+		return;
+	if (pmu_user_disturbs_on_return())
 		return;
 	for (other = cpu->targets; other; other = other->next)
 		if (other->view && other->activity == PFM_COUNTING)

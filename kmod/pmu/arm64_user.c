@@ -134,10 +134,3 @@ void pmu_user_close(void)
 	if (!(current->flags & PF_VCPU) && !pmu_user_reads(current))
 		write_sysreg(0, pmuserenr_el0);
 }
-
-int pmu_user_index(const struct perf_event *event)
-{
-	unsigned int number = arm_counter_number(event);
-
-	return number <= ARM_CYCLE_COUNTER ? number : -1;
-}

@@ -81,6 +81,8 @@ unsigned int pmu_kernel_callers(struct pt_regs *regs, unsigned long *callers, un
  * pmu_shortcut_install(handler)	optionally, a cheaper way to that overflow handler
  * pmu_shortcut_remove(handler)
  * pmu_user_reads(task)		whether the driver lets it read counters from user mode
+ * pmu_user_index(event)	what struct pfm_view says of its counter; negative if unreadable
+ * pmu_user_disturbs_on_return()	arrange a call of the watcher before user mode, or say no
  * pmu_set_readable(event, yes)	have the driver let such a task read this slot too
  * PMU_USER_REGS		the bits of sample_regs_user that are served
  * pmu_user_reg(regs, n)	one of them

@@ -26,7 +26,4 @@ void pmu_user_unmap(struct mm_struct *mm);
 bool pmu_user_open(void);
 void pmu_user_close(void);
 
-/* What struct pfm_view says of an event's counter. Negative if it cannot be read. */
-int pmu_user_index(const struct perf_event *event);
-
 #endif

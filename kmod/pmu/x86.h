@@ -95,6 +95,13 @@ static __always_inline bool pmu_user_reads(struct task_struct *task)
 			    READ_ONCE(pfm_x86_all_may_read));
 }
 
+static __always_inline int pmu_user_index(const struct perf_event *event)
+{
+	return event->hw.event_base_rdpmc;
+}
+
+bool pmu_user_disturbs_on_return(void);
+
 static inline void pmu_set_readable(struct perf_event *event, bool readable)
 {
 }

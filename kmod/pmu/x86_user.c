@@ -190,7 +190,8 @@ void pmu_user_close(void)
 	want_sentry(false);
 }
 
-int pmu_user_index(const struct perf_event *event)
+/* The return from an NMI calls no notifier. */
+bool pmu_user_disturbs_on_return(void)
 {
-	return event->hw.event_base_rdpmc;
+	return want_sentry(true) && !in_nmi();
 }
