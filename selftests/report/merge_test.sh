@@ -83,6 +83,17 @@ edit 3 '.host = "other"'
 check_equal 'by host' '12 4 6 8' "$(spread --by=host)"
 for number in 0 1 2 3; do edit $number '.events[0].per_host = true'; done
 check_equal 'what counts a whole host is taken once from each' '8 2 4 6' "$(spread)"
+
+# mixed OPTION...: is there a ratio of a host's event to a rank's, in total and for each member?
+mixed()
+{
+	pfmon-report --format=json -m "mixed=$EVENT/task-clock" "$@" "$run" |
+		jq -c '[.rank, .host | select(.members) | ., .members[] | .metrics[0].value != null]'
+}
+
+check_equal '... and is mixed with no one rank' '[true,false,false,false,false]' "$(mixed --by=rank)"
+check_equal '... even alone' '[false,false]' "$(mixed --by=host --rank=0)"
+check_equal "... but with all of the host's" '[true,true,true]' "$(mixed --by=host)"
 for number in 0 1 2 3; do
 	edit $number ".events[0].per_host = false |
 		.regions = [{name: \"=a,b\", pid: 1, tid: 1, calls: 2, events: [$((number * U)), 0], exclusive: [1, 0]}]"

@@ -34,9 +34,12 @@ check_equal 'its planted thread is found' 'rank 1' "$(largest thread)"
 # The two boxes count once and twice what is written, and the last rank writes it.
 modprobe uncore_pmu
 # shellcheck disable=SC2016 # for the inner shell
-mpiexec -n 3 pfmon --save="$run" -e uncore_test/event=1/,instructions -- sh -c \
+mpiexec -n 3 pfmon --save="$run" -e uncore_test/event=1/,instructions \
+	-m 'mixed=[uncore_test/event=1/]/instructions' -- sh -c \
 	'sleep 0.1; [ "$PMI_RANK" != 2 ] || echo "$U" >/sys/module/uncore_pmu/parameters/advance; sleep 0.2' 2>/dev/null
 check_equal 'an uncore event is counted once on a host' '3 3 3 3' "$(spread)"
+check_match "... and not divided by one rank's events" "whole host's events" \
+	"$(jq -r '.metrics[0].reason' "$run"/*/rank-0.json)"
 check_match '... by the first rank alone' '"events":\[\{"name":"uncore_test/event=1/","value":null' \
 	"$(cat "$run"/*-n3/rank-1.json)"
 check_match '... while each has its other events' ' instructions .* [0-9]\.[0-9]{2} ' "$(pfmon-report --by=rank "$run")"

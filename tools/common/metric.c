@@ -355,7 +355,7 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct ev
 	struct count elapsed = count_exact(counting_ns);
 	int places[METRIC_MAX_OPERANDS];
 	struct box box = {};
-	bool exact = true;
+	bool exact = true, shared = false, own = false;
 
 	if (metric->is_alternative && metric->nr_missing)
 		return unavailable("its events", "are missing here");
@@ -376,7 +376,11 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct ev
 		box.high[i] = scale * (double)count->high;
 		result.bounded &= count->bounded;
 		exact &= count->low == count->high;
+		shared |= count->shared;
+		own |= event >= 0 && !events[event].per_host;
 	}
+	if (shared && own)
+		return unavailable("it mixes", "the whole host's events with one rank's");
 	result.value = metric_compute(metric, box.value);
 	if (!isfinite(result.value))
 		return unavailable("division by zero,", "or a function out of its range");

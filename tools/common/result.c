@@ -94,6 +94,13 @@ void result_warn(struct result *result, const char *format, ...)
 	*array_push(result->warnings, result->nr_warnings) = text;
 }
 
+void result_mark_shared(const struct result *result, struct count *counts)
+{
+	for (size_t i = 0; i < result->nr_events; i++)
+		counts[i].shared = result->events[i].per_host && result->rank != NO_RANK &&
+				   result->nr_ranks != 1;
+}
+
 void result_take_longest(struct result *whole, const struct result *part)
 {
 	if (part->elapsed_ns > whole->elapsed_ns)

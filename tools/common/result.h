@@ -15,6 +15,7 @@
 struct count {
 	bool counted;
 	bool bounded;		/* low and high are known */
+	bool shared;		/* one rank's copy of what all on its host did */
 	uint64_t value;		/* the estimate; equals raw at full coverage */
 	uint64_t raw;
 	uint64_t low, high;	/* the 95% interval */
@@ -101,6 +102,9 @@ int *result_match_events(const struct result *whole, const struct result *part);
 struct row *result_add_row(struct result *result, enum row_kind kind);
 /* Shown under the table, or inside the JSON document. Said only once. */
 __printf(2, 3) void result_warn(struct result *result, const char *format, ...);
+/* Marks those of @counts, one for each event, that are shared with other ranks. */
+void result_mark_shared(const struct result *result, struct count *counts);
+
 /* Parts run side by side, so the times of @whole are those of the longest. */
 void result_take_longest(struct result *whole, const struct result *part);
 

@@ -37,6 +37,7 @@ void collect_totals(struct result *result, const struct selection *selection, st
 			result_warn(result, "some of the run was not counted: %s",
 				    pfmon_gap_reason(gaps));
 	}
+	result_mark_shared(result, counts);
 	free(read);
 }
 
@@ -136,6 +137,7 @@ struct row *collect_interval(struct result *result, const struct selection *sele
 		row->counts[i] = since(&now, &previous[i]);
 		previous[i] = now;
 	}
+	result_mark_shared(result, row->counts);
 	return row;
 }
 

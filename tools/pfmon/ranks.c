@@ -148,6 +148,7 @@ static void add_up(struct result *part, const struct result *whole, bool first)
 		if (first && part->events[event].per_host)
 			part->totals[event] = whole->totals[event];
 	}
+	result_mark_shared(part, part->totals);
 }
 
 int ranks_each(const struct result *whole, int (*visit)(const struct result *rank, void *data),

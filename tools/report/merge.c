@@ -98,6 +98,7 @@ static void add_to_host(struct merger *m)
 		if (m->merge->all.events[i].per_host && host->counts[i].counted)
 			m->member.counts[i] = (struct count) {};
 		count_add(&host->counts[i], &m->member.counts[i]);
+		host->counts[i].shared = m->request->rank != NO_RANK && m->member.counts[i].shared;
 	}
 	if (m->file.counting_ns > host->counting_ns)
 		host->counting_ns = m->file.counting_ns;
@@ -207,6 +208,7 @@ static void add_file(struct merger *m)
 		add_range(merge->failed, m->rank, m->rank);
 
 	m->member.counting_ns = m->file.counting_ns;
+	result_mark_shared(&m->file, m->file.totals);
 	set_member(m, m->file.totals, xasprintf("rank %d", m->rank));
 	add_to_host(m);
 	add_member(m, &merge->views[VIEW_RANK]);

@@ -72,6 +72,7 @@ void view_add(struct view *view, const struct member *member, const struct resul
 		const struct count *count = &member->counts[i];
 
 		count_add(&view->events[i].total, count);
+		view->events[i].total.shared = !view->nr_members && count->shared;
 		if (!count->counted)
 			continue;
 		spread_add(&view->events[i].spread, (double)count->value, member->label);
