@@ -14,7 +14,7 @@ first_number()
 
 loop_on_counted_cpu()
 {
-	(sleep 0.3 && ./loop 20000000) &
+	(sleep 0.3 && taskset -c 0 ./loop 20000000) &
 	./count_cpu 0
 	wait
 }

@@ -51,7 +51,8 @@ check_equal 'too few slices give nulls, and a warning inside the document' 'null
 		-e "$many" --mux-policy=round-robin --mux-slice=1ms -- "$workload" shorter)"
 
 pfmon --outfile=/dev/null --system-wide -e instructions:u --mux-trace=cpu -- "$workload" shorter
-check_equal 'a CPU is traced as a negative thread' -1 "$(pfmon-mux --dump cpu | sed 1d | cut -d, -f1 | uniq)"
+check_equal 'a CPU is traced as a negative thread' "$(seq -"$(nproc)" -1)" \
+	"$(pfmon-mux --dump cpu | sed 1d | cut -d, -f1 | sort -nu)"
 
 output=$(pfmon -e instructions:u --mux-trace=/dev/full -- true 2>&1)
 check_match 'a full disk is an error' '^125 .*No space left' "$? ${output//$'\n'/ }"
