@@ -31,6 +31,12 @@ static void resume_all(struct pfm_cpu *cpu)
 		pfm_target_resume(cpu, target);
 }
 
+static void wake_for_budget(struct pfm_cpu *cpu)
+{
+	if (cpu->throttled_until || cpu->awaits_timer)
+		pfm_cpu_wake_by(cpu, cpu->throttled_until ?: pmu_clock());
+}
+
 void pfm_cpu_granted(void *arg)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();
@@ -51,10 +57,10 @@ void pfm_cpu_granted(void *arg)
 		hrtimer_try_to_cancel(&cpu->timer);
 		cpu->timer_due = U64_MAX;
 		cpu->throttled_until = 0;
+		cpu->awaits_timer = false;
 	}
 	resume_all(cpu);
-	if (cpu->throttled_until)
-		pfm_cpu_wake_by(cpu, cpu->throttled_until);
+	wake_for_budget(cpu);
 	pfm_cpu_exit(cpu);
 }
 
@@ -74,8 +80,7 @@ static void refresh(struct irq_work *work)
 	resume_all(cpu);
 	/* A short period that counts the kernel ends again before this does, and asks for another. */
 	pfm_overflow_charge(cpu, pmu_clock() - start);
-	if (cpu->throttled_until)
-		pfm_cpu_wake_by(cpu, cpu->throttled_until);
+	wake_for_budget(cpu);
 	pfm_cpu_exit(cpu);
 }
 
@@ -112,6 +117,7 @@ static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 	struct pfm_target *target;
 
 	cpu->in_timer = true;
+	cpu->awaits_timer = false;
 	cpu->timer_due = U64_MAX;
 	if (unlikely(cpu->throttled_until))
 		review_throttle(cpu, soon);

@@ -47,11 +47,13 @@ struct pfm_cpu {
 
 	u64 timer_due;			/* U64_MAX while the timer is idle */
 	bool in_timer;
+	bool awaits_timer;		/* as proof that overflows leave the CPU time for other work */
 	struct hrtimer timer;
 	struct irq_work refresh;
 
 	u64 budget_since;
 	u64 budget_spent;		/* nanoseconds that the interrupts since then stand for */
+	bool budget_feeds_itself;	/* some of them were of a set that counts the kernel */
 	u64 throttled_until;		/* 0 if it is not */
 };
 

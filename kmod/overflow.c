@@ -16,8 +16,10 @@
  * A PMD that counts the kernel counts its own interrupts, and could feed itself
  * for ever below any limit on their rate. So our share of the time is capped
  * too, low enough to leave room for the entry and the driver, which we cannot time.
+ * Where they are slower still, as under a hypervisor, the CPU's timer starves.
  */
 #define HANDLER_SHARE	16
+#define STARVED_PAUSE	4	/* times as long as it did */
 
 static unsigned int interval_ns __read_mostly = NSEC_PER_SEC / 100000;
 
@@ -271,12 +273,18 @@ static noinline void review_budget(struct pfm_cpu *cpu)
 {
 	u64 now = pmu_clock(), earned = now - cpu->budget_since;
 
+	/* The timer was asked for at the last review, so interrupts have had all the time since. */
+	if (cpu->awaits_timer)
+		cpu->budget_spent += min_t(u64, earned, NSEC_PER_SEC) * STARVED_PAUSE;
 	if (earned < cpu->budget_spent) {
 		now += cpu->budget_spent - earned;
 		cpu->throttled_until = now;
-		/* That disarms every slot, and starts the timer that ends this. */
-		irq_work_queue(&cpu->refresh);
 	}
+	cpu->awaits_timer = cpu->budget_feeds_itself;
+	cpu->budget_feeds_itself = false;
+	/* That starts the timer, and disarms every slot of a throttled CPU. */
+	if (cpu->throttled_until || cpu->awaits_timer)
+		irq_work_queue(&cpu->refresh);
 	cpu->budget_since = now;
 	cpu->budget_spent = 0;
 }
@@ -389,8 +397,10 @@ static noinline void handle_fully(struct perf_event *event, struct pt_regs *regs
 	if (likely(target && target->state->armed & BIT(slot->pmd))) {
 		start = target->set->levels & PFM_LEVEL_KERNEL ? pmu_clock() : 0;
 		serve(cpu, target, slot, regs);
-		if (start)
+		if (start) {
 			cost = max(cost, (pmu_clock() - start) * HANDLER_SHARE);
+			cpu->budget_feeds_itself = true;
+		}
 		spend(cpu, cost);
 	} else {
 		pfm_slot_set_reload(event, PFM_MAX_PERIOD);

@@ -6,6 +6,7 @@ $(call tests,$(addprefix $(d)/,ring.c support.c work.c worker.c),-z now)
 $(call helper,workload,$(d)/workload.c $(d)/work.c,-static)
 $(call cflags,$(d)/sample_test.c,-fno-omit-frame-pointer)
 $(call test_module,pmu_fault,$(d)/pmu_fault.c)
+$(call test_module,slow_interrupts,$(d)/slow_interrupts.c)
 endif
 
 ifeq ($(MACHINE),aarch64)

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * While it is loaded, each interrupt of the PMU is as slow as under a hypervisor,
+ * in a part that neither perf nor perfmon times.
+ */
+#include <linux/delay.h>
+#include <linux/kprobes.h>
+#include <linux/module.h>
+
+static int dawdle(struct kprobe *probe, struct pt_regs *regs)
+{
+	udelay(100);
+	return 0;
+}
+
+static struct kprobe probe = { .symbol_name = "perf_sample_event_took", .pre_handler = dawdle };
+
+static int __init slow_interrupts_init(void)
+{
+	return register_kprobe(&probe);
+}
+
+static void __exit slow_interrupts_exit(void)
+{
+	unregister_kprobe(&probe);
+}
+
+module_init(slow_interrupts_init);
+module_exit(slow_interrupts_exit);
+MODULE_DESCRIPTION("Slows the PMU's interrupts down");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A period that the kernel's own handling of its interrupt uses up.
+ * Runs on: exact
+ */
+#include "test.h"
+
+static void expect_progress(struct __test_metadata *_metadata, int fd, int nr_sets)
+{
+	uint64_t counted = 0;
+
+	ASSERT_EQ(0, system("modprobe slow_interrupts"));
+	MUST(ctx_load(fd, 0, PFM_LOAD_START));
+	for (int i = 0; i < 20; i++) {
+		known_loop(MILLION / 10);
+		getppid();
+	}
+	MUST(ctx_stop(fd));
+	ASSERT_EQ(0, system("rmmod slow_interrupts"));
+	for (int set = 0; set < nr_sets; set++)
+		counted += read_pmd(fd, set, 1);
+	EXPECT_COUNT(counted, 2 * MILLION, 3 * CALL_OVERHEAD);
+}
+
+TEST_F(kmod, slow_interrupts_of_a_tiny_period_leave_time_to_work)
+{
+	int fd = sampler(0, 1, selector(EVENT_PUNCTUAL, KERNEL), 1);
+	struct pfm_result result;
+
+	ring_map(fd, 0, 1);
+	MUST(ctx_write_pmc(fd, 0, 1, USER_INSTRUCTIONS));
+	expect_progress(_metadata, fd, 1);
+	result = total_of(fd, 0, 0).pmd;
+	EXPECT_EQ(result.count, overflows(result));
+}
+
+TEST_F(kmod, so_do_those_that_switch_sets)
+{
+	int fd = MUST(ctx_create(0));
+
+	for (int set = 0; set < 2; set++) {
+		struct pfm_pmd pmd = periodic(1, 0);
+
+		pmd.reg_set = set;
+		pmd.reg_ovfl_switch_cnt = 1;
+		MUST(ctx_create_set(fd, set, PFM_SETFL_OVFL_SWITCH, 0));
+		MUST(ctx_write_pmc(fd, set, 0, selector(EVENT_PUNCTUAL, KERNEL)));
+		MUST(ctx_write_pmc(fd, set, 1, USER_INSTRUCTIONS));
+		MUST(ctx_write_pmd(fd, pmd));
+	}
+	expect_progress(_metadata, fd, 2);
+}
+
+TEST_HARNESS_MAIN
