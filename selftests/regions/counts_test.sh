@@ -46,13 +46,13 @@ done
 
 twelve=$(printf 'instructions,%.0s' {1..11})instructions
 measure -e "$twelve" -m 'difference=instructions-instructions' -- ./loops sizes
-# The debug kernel's ticks take whole slices, in which the loop stands still.
-[ "$SELFTEST_KERNEL" = debug ] && percent=15 || percent=3
+# The debug kernel's ticks and system calls take whole slices, in which the loop stands still.
+[ "$SELFTEST_KERNEL" = debug ] && percent=15 left=400 || percent=3 left=100
 check_equal "multiplexed: every event is scaled to within $percent%" 12 "$(awk -F, -v p="$percent" '
 	$10 == "large" && $5 < 100 && $1 > 4e5 * (100 - p) && $1 < 4e5 * (100 + p)' <<<"$csv" | wc -l)"
 check_equal 'multiplexed: no count is negative or has wrapped' '' \
 	"$(awk -F, '$1 ~ /^-/ || $8 ~ /^-/ || $1 + 0 > 1e8 || $8 + 0 > $1 + 0' <<<"$csv")"
-check_range "multiplexed: the markers' cost is taken out" 0 $((200 * 100)) \
+check_range "multiplexed: the markers' cost is taken out" 0 $((200 * left)) \
 	"$(inclusive empty instructions | sort -n | sed -n 6p)"
 check_match 'multiplexed: an event that had no turn is not 0' '^<not counted>.*,once,' "$csv"
 

@@ -15,6 +15,7 @@ static inline void hogs_open(int *fds)
 {
 	struct perf_event_attr attr = perf_attr(other_event(0), USER);
 
+	pin(0, 0);
 	/* Until the module has given back the counters of earlier tests. */
 	usleep(1500000);
 	attr.pinned = 1;
