@@ -115,6 +115,7 @@ static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 	struct pfm_cpu *cpu = pfm_cpu_enter();
 	u64 soon = pmu_clock() + TIMER_SLACK_NS, was_due = cpu->timer_due;
 	struct pfm_target *target;
+	u32 unmoved;
 
 	cpu->in_timer = true;
 	cpu->awaits_timer = false;
@@ -128,11 +129,13 @@ static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 			pfm_cpu_wake_by(cpu, pfm_target_slice_due(target));
 			continue;
 		}
+		/* Counters of user mode stand still while we are here. */
+		unmoved = target->set->levels & PFM_LEVEL_KERNEL ? 0 : target->slots;
 		/* Settling an overflow may have switched sets already. */
 		if (pfm_pause_plainly(cpu, target) || !pfm_target_pause_rarely(cpu, target, NULL))
 			pfm_mux_switch(cpu, target);
 		if (!target->idle)
-			pfm_place(cpu, target);
+			pfm_place(cpu, target, unmoved);
 	}
 	cpu->in_timer = false;
 	pfm_cpu_exit(cpu);

@@ -182,7 +182,7 @@ static bool place_by_matching(struct pfm_cpu *cpu, const struct pfm_set *set)
 	for (slot = cpu->stamp_chain; slot; slot = slot->next)
 		if (!pfm_program(slot, set->regs[slot->pmd].selector.bits))
 			return false;
-	return true;
+	return pfm_snapshot_all(cpu->stamp_chain);
 }
 
 void pfm_place_rarely(struct pfm_cpu *cpu, struct pfm_target *target)
@@ -204,5 +204,5 @@ void pfm_place_rarely(struct pfm_cpu *cpu, struct pfm_target *target)
 
 void pfm_target_place(struct pfm_cpu *cpu, struct pfm_target *target)
 {
-	pfm_place(cpu, target);
+	pfm_place(cpu, target, 0);
 }

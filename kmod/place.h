@@ -19,11 +19,10 @@ static __always_inline struct pfm_slot **pfm_assign(struct pfm_slot **link, stru
 	return &slot->next;
 }
 
-/* Write the selector if it differs, and take a snapshot. */
+/* Write the selector if it differs. A snapshot must follow. */
 static __always_inline bool pfm_program(struct pfm_slot *slot, u64 bits)
 {
-	return (pmu_selected(slot->event, bits) || likely(pmu_select(slot->event, bits))) &&
-	       pfm_snapshot(slot);
+	return pmu_selected(slot->event, bits) || likely(pmu_select(slot->event, bits));
 }
 
 /* The usual case: no PMD is tied to certain counters, and each slot is where it was made. */
@@ -65,8 +64,9 @@ static __always_inline bool pfm_place_by_plan(struct pfm_cpu *cpu, const struct 
 /*
  * Resume a target whose set the slots do not hold. Choose free slots, write the
  * selectors that differ, take snapshots, and leave the choice under the CPU's stamp.
+ * The slots in @unmoved have counted nothing since their last snapshot.
  */
-static __always_inline void pfm_place(struct pfm_cpu *cpu, struct pfm_target *target)
+static __always_inline void pfm_place(struct pfm_cpu *cpu, struct pfm_target *target, u32 unmoved)
 {
 	const struct pfm_set *set = target->set;
 	u32 plan;
@@ -77,7 +77,8 @@ static __always_inline void pfm_place(struct pfm_cpu *cpu, struct pfm_target *ta
 	plan = smp_load_acquire(&set->plan);
 	if (unlikely(!plan)) {
 		pfm_place_rarely(cpu, target);
-	} else if (unlikely(!pfm_place_by_plan(cpu, set, plan))) {
+	} else if (unlikely(!pfm_place_by_plan(cpu, set, plan) ||
+			    (cpu->stamp_slots & ~unmoved && !pfm_snapshot_all(cpu->stamp_chain)))) {
 		/* It may have got halfway. */
 		cpu->soiled |= cpu->granted;
 		pfm_place_rarely(cpu, target);
