@@ -25,13 +25,10 @@ static const struct pfm_lease_user lease_user = {
 /* The module loads without a usable PMU too, so that it can say what is wrong. */
 static int __init pfm_init(void)
 {
-	int err = pfm_follow_init() ?: pfm_sysctls_init();
+	int err = pfm_follow_init() ?: pfm_sysctls_init() ?: pmu_init();
 
 	if (err)
 		return err;
-	err = pmu_init();
-	if (err)
-		goto close_sysctls;
 	pfm_cpus_init();
 	err = pfm_lease_init(&lease_user);
 	if (err)
@@ -50,8 +47,6 @@ end_lease:
 	pfm_lease_exit();
 leave_pmu:
 	pmu_exit();
-close_sysctls:
-	pfm_sysctls_exit();
 	return err;
 }
 
@@ -77,7 +72,6 @@ static void __exit pfm_exit(void)
 	pfm_lease_exit();
 	pfm_cpus_exit();
 	pmu_exit();
-	pfm_sysctls_exit();
 }
 
 /* Built into the kernel, it must come after the PMU's driver. */

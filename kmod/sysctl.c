@@ -1,76 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * perf's settings, which are not exported. They are read from a private mount of
- * procfs, since a user can mount anything over /proc in a namespace.
+ * perf's settings, which are not exported. Reading one through procfs would cost a
+ * tenth of opening a monitor, so their variables are looked up in the sysctl tree, once.
  */
-#include <linux/cred.h>
-#include <linux/file.h>
-#include <linux/fs.h>
-#include <linux/mount.h>
+#include <linux/rbtree.h>
+#include <linux/stop_machine.h>
+#include <linux/string.h>
+#include <linux/sysctl.h>
 
 #include "sysctl.h"
 
 static struct setting {
-	const char *path;
-	int strictest;		/* stands in for a value that cannot be read */
-	struct file *file;
-} settings[PFM_NR_SYSCTLS] = {
-	[PFM_SYSCTL_PARANOID] = { "sys/kernel/perf_event_paranoid", INT_MAX },
-	[PFM_SYSCTL_SAMPLE_RATE] = { "sys/kernel/perf_event_max_sample_rate", HZ },
-	[PFM_SYSCTL_MLOCK_KB] = { "sys/kernel/perf_event_mlock_kb", 0 },
+	const char *name;
+	int strictest;		/* stands in for one that the kernel does not have */
+	const int *value;
+} settings[PFM_NR_SYSCTLS] __ro_after_init = {
+	[PFM_SYSCTL_PARANOID] = { "perf_event_paranoid", INT_MAX },
+	[PFM_SYSCTL_SAMPLE_RATE] = { "perf_event_max_sample_rate", HZ },
+	[PFM_SYSCTL_MLOCK_KB] = { "perf_event_mlock_kb", 0 },
 #ifdef CONFIG_ARM64
-	[PFM_SYSCTL_USER_ACCESS] = { "sys/kernel/perf_user_access", 0 },
+	[PFM_SYSCTL_USER_ACCESS] = { "perf_user_access", 0 },
 #endif
 };
 
-static struct vfsmount *proc;
-
-/* Sleeps. */
 int pfm_sysctl(enum pfm_sysctl which)
 {
-	struct file *file = settings[which].file;
-	int value = settings[which].strictest;
-	const struct cred *callers;
-	char text[16] = {};
-	loff_t position = 0;
-	ssize_t length;
-
-	if (!file)
-		return value;
-	/* A security module would ask whether the caller may read it. */
-	callers = override_creds(file->f_cred);
-	length = kernel_read(file, text, sizeof(text) - 1, &position);
-	revert_creds(callers);
-	return length > 0 && !kstrtoint(text, 10, &value) ? value : settings[which].strictest;
+	return READ_ONCE(*settings[which].value);
 }
 
-void pfm_sysctls_exit(void)
+static const int * __init find_variable(const struct ctl_dir *directory, const char *name)
 {
-	unsigned int i;
+	const struct ctl_table *entry;
+	const struct ctl_node *node;
+	struct rb_node *at;
 
-	for (i = 0; i < PFM_NR_SYSCTLS; i++)
-		if (!IS_ERR_OR_NULL(settings[i].file))
-			fput(settings[i].file);
-	kern_unmount(proc);
-}
-
-int pfm_sysctls_init(void)
-{
-	struct file_system_type *type = get_fs_type("proc");
-	unsigned int i;
-
-	proc = type ? kern_mount(type) : ERR_PTR(-ENODEV);
-	if (IS_ERR(proc))
-		return PTR_ERR(proc);
-	for (i = 0; i < PFM_NR_SYSCTLS; i++) {
-		settings[i].file = file_open_root_mnt(proc, settings[i].path, O_RDONLY, 0);
-		/* A machine without a PMU has no switch for reading it. */
-		if (settings[i].file == ERR_PTR(-ENOENT))
-			settings[i].file = NULL;
-		if (IS_ERR(settings[i].file)) {
-			pfm_sysctls_exit();
-			return PTR_ERR(settings[i].file);
-		}
+	for (at = rb_first(&directory->root); at; at = rb_next(at)) {
+		node = rb_entry(at, struct ctl_node, node);
+		entry = &node->header->ctl_table[node - node->header->node];
+		if (!strcmp(entry->procname, name) && entry->maxlen == sizeof(int))
+			return entry->data;
 	}
+	return NULL;
+}
+
+static int __init find_settings(void *directory)
+{
+	struct setting *setting;
+
+	for (setting = settings; setting < settings + PFM_NR_SYSCTLS; setting++)
+		setting->value = find_variable(directory, setting->name) ?: &setting->strictest;
 	return 0;
+}
+
+int __init pfm_sysctls_init(void)
+{
+	/* An empty directory of our own leads to the one that it is in. */
+	struct ctl_table_header *ours = register_sysctl_mount_point("kernel/perfmon");
+	int err;
+
+	if (!ours)
+		return -ENOMEM;
+	/* The tree's spinlock is private, but nobody holds one while the machine stands. */
+	err = stop_machine(find_settings, ours->parent->header.parent, NULL);
+	unregister_sysctl_table(ours);
+	return err;
 }

@@ -13,7 +13,6 @@ enum pfm_sysctl {
 };
 
 int pfm_sysctls_init(void);
-void pfm_sysctls_exit(void);
 int pfm_sysctl(enum pfm_sysctl which);
 
 #endif
