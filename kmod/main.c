@@ -6,6 +6,7 @@
 #include "follow.h"
 #include "overflow.h"
 #include "resident.h"
+#include "ring.h"
 #include "sysctl.h"
 #include "view.h"
 
@@ -67,6 +68,7 @@ static void remove_hooks(void)
 static void __exit pfm_exit(void)
 {
 	pfm_device_exit();
+	pfm_rings_exit();
 	remove_hooks();
 	pfm_residents_exit();
 	pfm_lease_exit();

@@ -5,12 +5,16 @@
 #include <linux/sched/user.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
+#include <linux/workqueue.h>
 
 #include "notify.h"
 #include "ring.h"
 #include "sysctl.h"
 
 #define PAGE_WORDS	(PAGE_SIZE / sizeof(u64))
+#define FAULT_PAGES	16
+/* Freeing a longer run costs the caller more than waking a worker does. */
+#define MAX_QUICK_PAGES	64
 
 int pfm_rings_init(struct pfm_context *ctx, const struct pfm_create *arg)
 {
@@ -45,17 +49,57 @@ static bool charge(struct user_struct *user, unsigned long pages)
 	return false;
 }
 
+static LLIST_HEAD(discarded);
+
+static void release(struct pfm_ring *ring)
+{
+	if (is_vmalloc_addr(ring->data))
+		vfree(ring->data);
+	else
+		free_pages((unsigned long)ring->data, get_order((ring->mask + 1) * sizeof(u64)));
+	free_page((unsigned long)ring->control);
+	kfree(ring);
+}
+
+static void free_discarded(struct work_struct *unused)
+{
+	struct pfm_ring *ring, *next;
+
+	llist_for_each_entry_safe(ring, next, llist_del_all(&discarded), discarded)
+		release(ring);
+}
+
+static DECLARE_WORK(freeing, free_discarded);
+
+void pfm_rings_exit(void)
+{
+	flush_work(&freeing);
+}
+
+/* One run of pages is far cheaper to get and to free, but not worth waiting for. */
+static void *allocate_data(size_t size)
+{
+	gfp_t gfp = PFM_GFP_LARGE | __GFP_ZERO;
+
+	return (void *)__get_free_pages(gfp & ~__GFP_RECLAIM, get_order(size)) ?: __vmalloc(size, gfp);
+}
+
 static void destroy(struct pfm_ring *ring, unsigned long pages)
 {
 	atomic_long_sub(pages, &ring->user->locked_vm);
 	free_uid(ring->user);
-	vfree(ring->control);
-	kfree(ring);
+	if (pages - 1 <= MAX_QUICK_PAGES && !is_vmalloc_addr(ring->data)) {
+		release(ring);
+		return;
+	}
+	llist_add(&ring->discarded, &discarded);
+	queue_work(system_dfl_wq, &freeing);
 }
 
 static struct pfm_ring *create(unsigned long pages)
 {
 	struct pfm_ring *ring = kzalloc(sizeof(*ring), GFP_KERNEL_ACCOUNT);
+	size_t size = (pages - 1) * PAGE_SIZE;
 
 	if (!ring)
 		return ERR_PTR(-ENOMEM);
@@ -64,15 +108,17 @@ static struct pfm_ring *create(unsigned long pages)
 		return ERR_PTR(-EPERM);
 	}
 	ring->user = get_current_user();
-	ring->control = __vmalloc(pages * PAGE_SIZE, PFM_GFP_LARGE | __GFP_ZERO);
-	if (!ring->control) {
+	ring->mask = size / sizeof(u64) - 1;
+	/* So that closed rings, which are no longer charged, cannot pile up. */
+	flush_work(&freeing);
+	ring->control = (void *)get_zeroed_page(PFM_GFP_LARGE);
+	ring->data = ring->control ? allocate_data(size) : NULL;
+	if (!ring->data) {
 		destroy(ring, pages);
 		return ERR_PTR(-ENOMEM);
 	}
 	ring->control->data_offset = PAGE_SIZE;
-	ring->control->data_size = (pages - 1) * PAGE_SIZE;
-	ring->data = (u64 *)ring->control + PAGE_WORDS;
-	ring->mask = (pages - 1) * PAGE_WORDS - 1;
+	ring->control->data_size = size;
 	return ring;
 }
 
@@ -87,21 +133,34 @@ void pfm_rings_destroy(struct pfm_context *ctx)
 	kfree(sampling->rings);
 }
 
-/* In batches, which walk and lock the page tables once. */
-static int insert_pages(struct vm_area_struct *vma, void *start, unsigned long pages)
+static unsigned long frame_of(const struct pfm_ring *ring, unsigned long page)
 {
-	unsigned long done, count, i;
-	struct page *batch[64];
-	int err = 0;
+	void *address = page ? ring->data + (page - 1) * PAGE_WORDS : (void *)ring->control;
 
-	for (done = 0; done < pages && !err; done += ARRAY_SIZE(batch)) {
-		count = min_t(unsigned long, pages - done, ARRAY_SIZE(batch));
-		for (i = 0; i < count; i++)
-			batch[i] = vmalloc_to_page(start + (done + i) * PAGE_SIZE);
-		err = vm_insert_pages(vma, vma->vm_start + done * PAGE_SIZE, batch, &count);
-	}
-	return err;
+	return is_vmalloc_addr(address) ? vmalloc_to_pfn(address) : PHYS_PFN(__pa(address));
 }
+
+/*
+ * Pages are mapped as the reader comes to them, since most rings of a large machine
+ * stay nearly empty. They need no references: the mapping holds the file, and so the ring.
+ */
+static vm_fault_t fault(struct vm_fault *vmf)
+{
+	struct vm_area_struct *vma = vmf->vma;
+	const struct pfm_ring *ring = vma->vm_private_data;
+	unsigned long page = vmf->pgoff % ((ring->mask + 1) / PAGE_WORDS + 1);
+	unsigned long address = vmf->address, end = min(address + FAULT_PAGES * PAGE_SIZE, vma->vm_end);
+	vm_fault_t result = vmf_insert_pfn(vma, address, frame_of(ring, page));
+
+	while (result == VM_FAULT_NOPAGE && (address += PAGE_SIZE) < end)
+		if (vmf_insert_pfn(vma, address, frame_of(ring, ++page)) != VM_FAULT_NOPAGE)
+			break;
+	return result;
+}
+
+static const struct vm_operations_struct mapping_operations = {
+	.fault = fault,
+};
 
 /* Runs under mmap_lock, which commands take inside the context's mutex: so not under that. */
 int pfm_rings_map(struct pfm_context *ctx, struct vm_area_struct *vma)
@@ -120,10 +179,10 @@ int pfm_rings_map(struct pfm_context *ctx, struct vm_area_struct *vma)
 		if (cmpxchg(&sampling->rings[index], NULL, ring))
 			destroy(ring, pages);
 	}
-	ring = READ_ONCE(sampling->rings[index]);
-
-	vm_flags_set(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
-	return insert_pages(vma, ring->control, pages);
+	vm_flags_set(vma, VM_PFNMAP | VM_IO | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_private_data = READ_ONCE(sampling->rings[index]);
+	vma->vm_ops = &mapping_operations;
+	return 0;
 }
 
 bool pfm_rings_ready(struct pfm_context *ctx)

@@ -16,6 +16,7 @@ struct pfm_ring {
 	u64 woken_at;
 	struct perf_event_mmap_page *control;
 	struct user_struct *user;
+	struct llist_node discarded;
 };
 
 struct pfm_record {
@@ -94,5 +95,6 @@ int pfm_rings_init(struct pfm_context *ctx, const struct pfm_create *arg);
 void pfm_rings_destroy(struct pfm_context *ctx);
 int pfm_rings_map(struct pfm_context *ctx, struct vm_area_struct *vma);
 bool pfm_rings_ready(struct pfm_context *ctx);
+void pfm_rings_exit(void);
 
 #endif

@@ -320,6 +320,23 @@ TEST_F(kmod, rings_are_charged_to_the_locked_memory_limit)
 	EXPECT_EQ(0, map_new_ring(32, &second));
 }
 
+/* Though a worker frees its pages. */
+TEST_F(kmod, a_large_ring_is_no_longer_charged_once_it_is_closed)
+{
+	struct rlimit limit = { 300 * getpagesize(), 300 * getpagesize() };
+	struct perf_event_mmap_page *ring, *other;
+
+	set_paranoid("2");
+	MUST(change_setting(SYSCTL("perf_event_mlock_kb"), "0"));
+	MUST(setrlimit(RLIMIT_MEMLOCK, &limit));
+	become_user(0);
+	for (int i = 0; i < 10; i++) {
+		ASSERT_EQ(0, map_new_ring(256, &ring));
+		EXPECT_EQ(-EPERM, map_new_ring(256, &other));
+		ring_unmap(ring);
+	}
+}
+
 TEST_F(kmod, each_user_has_perfs_allowance_for_rings)
 {
 	struct perf_event_mmap_page *ring;

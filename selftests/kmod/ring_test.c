@@ -56,6 +56,36 @@ TEST_F(kmod, a_drained_ring_wraps_and_loses_nothing)
 	EXPECT_EQ(samples, total_of(fd, 0, 0).pmd.count / PERIOD);
 }
 
+/* The first is one run of pages, and the second is longer than any. */
+TEST_F(kmod, a_large_ring_is_whole_even_in_a_part_of_a_mapping)
+{
+	struct pfm_create create = { .sample_type = PERF_SAMPLE_STACK_USER, .sample_stack_user = 4000 };
+	size_t skipped = 3 * getpagesize();
+
+	for (create.ring_pages = 128; create.ring_pages <= 2048; create.ring_pages *= 16) {
+		int fd = sampler_with(create, work_selector(), PERIOD);
+		struct perf_event_mmap_page *ring = ring_map(fd, 0, create.ring_pages);
+		char *part = (char *)ring_map(fd, 0, create.ring_pages);
+		size_t size = ring->data_offset + ring->data_size;
+		struct sample sample;
+
+		MUST(munmap(part, skipped));
+		start(fd);
+		while (ring->data_tail < ring->data_size) {
+			work_periods(50);
+			while (ring_next(ring, &sample)) {
+				ASSERT_EQ(gettid(), sample.tid);
+				ASSERT_EQ(4000, sample.rest[0]);
+			}
+		}
+		ASSERT_EQ(0, ctx_stop(fd));
+		close(fd);
+		EXPECT_EQ(0, memcmp((char *)ring + skipped, part + skipped, size - skipped));
+		MUST(munmap(part + skipped, size - skipped));
+		ring_unmap(ring);
+	}
+}
+
 TEST_F(kmod, a_full_ring_counts_its_losses_and_recovers)
 {
 	int fd = work_sampler(0, 1), room = getpagesize() / SAMPLE_SIZE;
