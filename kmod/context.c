@@ -109,6 +109,7 @@ void pfm_context_destroy(struct pfm_context *ctx)
 	pfm_sets_destroy(ctx);
 	pfm_rings_destroy(ctx);
 	kfree(ctx->spare_link);
+	kvfree(ctx->results_room);
 	put_cred(ctx->creator);
 	put_cred(ctx->loader);
 	if (ctx->pid_ns)

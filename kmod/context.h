@@ -100,6 +100,8 @@ struct pfm_context {
 	struct pfm_mux mux;
 	struct pfm_viewer *viewer;
 	struct pfm_link *spare_link;	/* saves an allocation when a thread loads it again */
+	void *results_room;		/* and one when a large table is read again */
+	size_t results_room_size;
 	bool has_periods;		/* or has had */
 	bool expects_interrupts;
 

@@ -80,13 +80,14 @@ static int do_create(struct file *file, struct pfm_context *ctx, union argument 
 static int with_entries(struct pfm_context *ctx, const struct pfm_vector *vector, size_t entry_size,
 			int (*apply)(struct pfm_context *ctx, const void *entries, u32 count))
 {
-	void *entries = pfm_vector_copy(vector, entry_size);
+	struct pfm_few_entries few __uninitialized;
+	void *entries = pfm_vector_copy(vector, entry_size, &few);
 	int err;
 
 	if (IS_ERR(entries))
 		return PTR_ERR(entries);
 	err = apply(ctx, entries, vector->count);
-	kvfree(entries);
+	pfm_room_put(&few, entries);
 	return err;
 }
 
@@ -258,8 +259,8 @@ static noinline long dispatch(struct file *file, unsigned int request, unsigned 
 
 	if (!err && command->flags & RETURNS_STATUS && arg.vector.status != status)
 		return put_user(arg.vector.status, &((struct pfm_vector __user *)user)->status);
-	if (!err && command->flags & RETURNS_ALL && copy_to_user(user, &arg, command->size))
-		return -EFAULT;
+	if (!err && command->flags & RETURNS_ALL)
+		return pfm_put_words(user, &arg, command->size);
 	return err;
 }
 

@@ -10,6 +10,7 @@
 #include "registers.h"
 #include "sets.h"
 #include "thread.h"
+#include "vector.h"
 
 static u32 registers_for(struct pfm_demand demand)
 {
@@ -129,7 +130,7 @@ static bool ends_set(const struct pmc_write *writes, u32 count, u32 i)
 /* Try the writes, which are in the order of their sets, on copies of those. */
 static int try_pmcs(struct pmc_write *writes, u32 count, struct pfm_demand *most)
 {
-	struct pfm_selector selectors[PFM_MAX_PMCS];
+	struct pfm_selector selectors[PFM_MAX_PMCS] __uninitialized;
 	u32 written = 0, i, pmc;
 	struct pfm_set *set;
 
@@ -181,7 +182,8 @@ static void only_resume(struct pfm_cpu *cpu, struct pfm_target *target, void *un
 
 int pfm_pmcs_write(struct pfm_context *ctx, const void *entries, u32 count)
 {
-	struct pmc_write *writes = kvmalloc_array(count, sizeof(*writes), PFM_GFP_LARGE);
+	struct pmc_write few[8] __uninitialized;
+	struct pmc_write *writes = pfm_room_get(few, count * sizeof(*writes));
 	struct pfm_demand demand = {};
 	struct pfm_target *target;
 	int err;
@@ -204,7 +206,7 @@ int pfm_pmcs_write(struct pfm_context *ctx, const void *entries, u32 count)
 		pfm_for_each_target(target, ctx)
 			pfm_target_visit(target, PFM_VISIT_CHANGE, only_resume, NULL);
 out:
-	kvfree(writes);
+	pfm_room_put(few, writes);
 	return err;
 }
 

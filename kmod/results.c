@@ -1,87 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a context has measured: the table of threads by PMDs, and each set's history. */
+#include <linux/sizes.h>
+
 #include "load.h"
 #include "registers.h"
 #include "results.h"
-#include "slices.h"
-#include "values.h"
+#include "sets.h"
+#include "tally.h"
 #include "vector.h"
 
-struct column {
-	const struct pfm_set *set;
-	u32 pmd;
-	u32 alike;			/* in the first of a set's neighbouring columns: how many */
-};
+/* The most room that a context keeps for its next read. */
+#define MAX_KEPT_ROOM	SZ_32K
 
-/* A row and its results. Those are table.result_size apart, and may end before their sums. */
+/* A row and its results. */
 struct line {
 	struct pfm_row row;
 	void *results;
 };
 
 struct table {
-	struct column *columns;
-	struct column *end;
-	size_t result_size;
+	struct pfm_tally tally;
+	bool masked;
 	struct line total;
 	struct line own;		/* of the target last visited, if the caller has room for it */
-	bool masked;
 };
 
-static __always_inline void add_counter(struct pfm_result *result,
-					const struct pfm_counter *counter, u64 active,
-					u64 runs, bool samples)
+static __always_inline void add_target(struct table *table, struct line *line,
+				       const struct pfm_target *target)
 {
-	u64 count = counter->count, missed = counter->missed;
-
-	result->count += count;
-	result->time_running += active - min(missed, active);
-	result->time_missed += missed;
-	result->runs += runs;
-	if (!samples)
-		return;
-	result->sampled += counter->sampled;
-	result->lost += counter->lost;
-	result->throttled += counter->throttled;
-}
-
-static void add_target(const struct table *table, struct line *line,
-		       const struct pfm_target *target)
-{
-	size_t size = table->result_size;
-	bool sums = target->ctx->mux.has_sums && size == sizeof(struct pfm_result);
-	const struct column *column = table->columns, *end;
-	bool samples = target->ctx->has_periods;
-	struct pfm_result *result = line->results;
-	const struct pfm_set_state *state;
-	u64 active, runs;
-
+	if (target->role == PFM_ROLE_FIRST)
+		table->masked = target->idle & PFM_IDLE_MASKED;
 	line->row.time_enabled += target->time + target->uncounted;
 	line->row.time_uncounted += target->uncounted;
-	while (column < table->end) {
-		end = column + column->alike;
-		state = pfm_state_of(target, column->set);
-		active = state->active;
-		runs = state->runs;
-		/* Most sets never get a turn in a short thread. */
-		if (!runs) {
-			result = (void *)result + column->alike * size;
-			column = end;
-		}
-		for (; column < end; column++, result = (void *)result + size) {
-			add_counter(result, &state->counters[column->pmd], active, runs, samples);
-			if (sums)
-				pfm_slices_add_sums(&result->sums, target, column->set, column->pmd);
-		}
-	}
+	pfm_tally_add(&table->tally, line->results, target);
 }
 
 static void gather_total(struct pfm_cpu *cpu, struct pfm_target *target, void *arg)
 {
 	struct table *table = arg;
 
-	if (target->role == PFM_ROLE_FIRST)
-		table->masked = target->idle & PFM_IDLE_MASKED;
 	add_target(table, &table->total, target);
 }
 
@@ -97,9 +54,17 @@ static void gather_row(struct pfm_cpu *cpu, struct pfm_target *target, void *arg
 		.pid = target->pid,
 		.tid = target->tid,
 	};
-	strscpy(row->comm, target->link ? target->task->comm : target->comm, sizeof(row->comm));
+	/* Both are padded with zeroes. */
+	memcpy(row->comm, target->link ? target->task->comm : target->comm, sizeof(row->comm) - 1);
 	add_target(table, &table->own, target);
-	gather_total(cpu, target, table);
+}
+
+static void add_own_to_total(struct table *table, u32 columns)
+{
+	pfm_tally_settle(&table->tally, table->own.results);
+	pfm_tally_merge(&table->tally, table->total.results, table->own.results, columns);
+	table->total.row.time_enabled += table->own.row.time_enabled;
+	table->total.row.time_uncounted += table->own.row.time_uncounted;
 }
 
 static int put_line(const struct pfm_results *arg, const struct table *table,
@@ -108,29 +73,47 @@ static int put_line(const struct pfm_results *arg, const struct table *table,
 	return pfm_put_entries(u64_to_user_ptr(arg->rows + row * arg->row_size), arg->row_size,
 			       &line->row, sizeof(line->row), 1) ?:
 	       pfm_put_entries(u64_to_user_ptr(arg->results + row * arg->nr_regs * arg->result_size),
-			       arg->result_size, line->results, table->result_size, arg->nr_regs);
+			       arg->result_size, line->results, table->tally.result_size,
+			       arg->nr_regs);
+}
+
+static int get_names(union pfm_reg_name *name, const struct pfm_results *arg)
+{
+	u32 __user *from = u64_to_user_ptr(arg->regs);
+	u32 __user *end = from + arg->nr_regs;
+
+	if (!user_read_access_begin(from, arg->nr_regs * sizeof(*from)))
+		return -EFAULT;
+	for (; from != end; name++, from++)
+		unsafe_get_user(name->word, from, fault);
+	user_read_access_end();
+	return 0;
+fault:
+	user_read_access_end();
+	return -EFAULT;
 }
 
 static int choose_columns(struct pfm_context *ctx, const struct pfm_results *arg,
-			  struct column *columns)
+			  struct pfm_tally *tally, union pfm_reg_name *names)
 {
-	u32 __user *names = u64_to_user_ptr(arg->regs);
-	const struct pfm_set *set = ctx->set_zero;
-	struct column *leader = columns;
-	union pfm_reg_name name;
-	u32 i;
+	const union pfm_reg_name *name = names, *end = names + arg->nr_regs, *first;
+	const struct pfm_set *set;
+	u32 named, stray;
 
-	for (i = 0; i < arg->nr_regs; i++) {
-		if (get_user(name.word, &names[i]))
-			return -EFAULT;
-		if (name.id.reg_set != set->id) {
-			set = pfm_set_find(ctx, name.id.reg_set);
-			leader = &columns[i];
-		}
-		if (!set || !pfm_readable(set, name.id.reg_num))
+	if (arg->nr_regs && get_names(names, arg))
+		return -EFAULT;
+	while (name < end) {
+		first = name;
+		named = 0;
+		stray = 0;
+		do {
+			stray |= name->id.reg_num;
+			named |= 1U << name->id.reg_num % 32;
+		} while (++name < end && name->id.reg_set == first->id.reg_set);
+		set = pfm_set_find(ctx, first->id.reg_set);
+		if (!set || stray >= PFM_MAX_PMDS || named & ~(set->pmcs | set->pmds))
 			return -EINVAL;
-		columns[i] = (struct column){ set, name.id.reg_num };
-		leader->alike++;
+		pfm_tally_append(tally, set, first, name, first - names);
 	}
 	return 0;
 }
@@ -148,8 +131,9 @@ static int fill(struct pfm_context *ctx, struct pfm_results *arg, struct table *
 	pfm_for_each_target(target, ctx) {
 		before = table->total.row.time_enabled;
 		if (rows < arg->nr_rows) {
-			memset(table->own.results, 0, arg->nr_regs * table->result_size);
+			memset(table->own.results, 0, arg->nr_regs * table->tally.result_size);
 			pfm_target_visit(target, PFM_VISIT_READ, gather_row, table);
+			add_own_to_total(table, arg->nr_regs);
 		} else {
 			pfm_target_visit(target, PFM_VISIT_READ, gather_total, table);
 		}
@@ -159,6 +143,7 @@ static int fill(struct pfm_context *ctx, struct pfm_results *arg, struct table *
 			err = put_line(arg, table, &table->own, rows);
 		rows++;
 	}
+	pfm_tally_settle(&table->tally, table->total.results);
 	arg->nr_rows = rows;
 	if (table->masked)
 		arg->state = PFM_CTX_MASKED;
@@ -169,33 +154,57 @@ static int fill(struct pfm_context *ctx, struct pfm_results *arg, struct table *
 	return err ?: put_line(arg, table, &table->total, 0);
 }
 
+static void *room_for(struct pfm_context *ctx, size_t size)
+{
+	void *room;
+
+	if (size <= ctx->results_room_size)
+		return ctx->results_room;
+	room = kvmalloc(size, PFM_GFP_LARGE);
+	if (room && size <= MAX_KEPT_ROOM) {
+		kvfree(ctx->results_room);
+		ctx->results_room = room;
+		ctx->results_room_size = size;
+	}
+	return room;
+}
+
 int pfm_results_read(struct pfm_context *ctx, struct pfm_results *arg)
 {
-	struct table table = {
-		.result_size = arg->result_size == PFM_RESULT_SIZE_NO_SUMS ?
-			       PFM_RESULT_SIZE_NO_SUMS : sizeof(struct pfm_result),
-		.total.row = { .flags = PFM_ROW_TOTAL, .cpu = ctx->first.cpu },
-	};
+	size_t result_size = arg->result_size == PFM_RESULT_SIZE_NO_SUMS ?
+			     PFM_RESULT_SIZE_NO_SUMS : sizeof(struct pfm_result);
 	int err = pfm_check_stride(arg->row_size, sizeof(struct pfm_row)) ?:
-		  pfm_check_stride(arg->result_size, table.result_size);
-	u64 few[64] __uninitialized;
-	size_t size;
+		  pfm_check_stride(arg->result_size, result_size);
+	size_t line_size = arg->nr_regs * result_size, lines = arg->nr_rows > 1 ? 2 : 1, size;
+	struct table table __uninitialized;
+	u64 few[104] __uninitialized;
+	struct pfm_group *groups;
+	void *room;
 
 	if (err || arg->flags || arg->reserved || !arg->nr_rows)
 		return err ?: -EINVAL;
 	if (arg->nr_regs > PFM_MAX_ENTRIES)
 		return -E2BIG;
-	size = arg->nr_regs * (sizeof(struct column) + (arg->nr_rows > 1 ? 2 : 1) * table.result_size);
-	table.columns = size <= sizeof(few) ? memset(few, 0, size) :
-			kvzalloc(size, PFM_GFP_LARGE);
-	if (!table.columns)
+	size = lines * line_size + arg->nr_regs * (sizeof(*groups) + sizeof(union pfm_reg_name));
+	room = size <= sizeof(few) ? few : room_for(ctx, size);
+	if (!room)
 		return -ENOMEM;
-	table.end = table.columns + arg->nr_regs;
-	table.total.results = table.end;
-	table.own.results = table.total.results + arg->nr_regs * table.result_size;
-	err = choose_columns(ctx, arg, table.columns) ?: fill(ctx, arg, &table);
-	if (size > sizeof(few))
-		kvfree(table.columns);
+	groups = room + lines * line_size;
+	table.tally = (struct pfm_tally){
+		.groups = groups,
+		.end = groups,
+		.result_size = result_size,
+		.overflows = ctx->has_periods,
+		.sums = ctx->mux.has_sums && result_size == sizeof(struct pfm_result),
+	};
+	table.masked = false;
+	table.total.row = (struct pfm_row){ .flags = PFM_ROW_TOTAL, .cpu = ctx->first.cpu };
+	table.total.results = memset(room, 0, line_size);
+	table.own.results = room + line_size;
+	err = choose_columns(ctx, arg, &table.tally, (void *)(groups + arg->nr_regs)) ?:
+	      fill(ctx, arg, &table);
+	if (room != few && room != ctx->results_room)
+		kvfree(room);
 	return err;
 }
 
@@ -227,7 +236,8 @@ static void gather_histories(struct pfm_cpu *cpu, struct pfm_target *target, voi
 
 int pfm_results_of_sets(struct pfm_context *ctx, struct pfm_vector *vector)
 {
-	struct histories histories = { pfm_vector_copy(vector, sizeof(struct pfm_setinfo)),
+	struct pfm_few_entries few __uninitialized;
+	struct histories histories = { pfm_vector_copy(vector, sizeof(struct pfm_setinfo), &few),
 				       vector->count };
 	struct pfm_setinfo *infos = histories.infos;
 	const struct pfm_set *set;
@@ -258,6 +268,6 @@ int pfm_results_of_sets(struct pfm_context *ctx, struct pfm_vector *vector)
 		if (copy_to_user(pfm_vector_entry(vector, i), &infos[i], sizeof(*infos)))
 			err = -EFAULT;
 out:
-	kvfree(infos);
+	pfm_room_put(&few, infos);
 	return err;
 }

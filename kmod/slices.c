@@ -114,43 +114,6 @@ void __pfm_slices_cut(struct pfm_cpu *cpu, struct pfm_target *target)
 		pfm_cpu_exit(here);
 }
 
-static struct pfm_sums *rest_sums_of(const struct pfm_context *ctx, const struct pfm_set *set)
-{
-	return &ctx->mux.rest_sums[set->index * pmu_nr_regs()];
-}
-
-/* A copy takes in the unfinished slice, so that reading does not cut it short. */
-static noinline void add_unfinished(struct pfm_sums *sums, const struct pfm_target *target,
-				    const struct pfm_set_log *log, unsigned int pmd)
-{
-	struct pfm_event_history event = log->events[pmd].history;
-	struct pfm_set_history history = log->history;
-	u64 start = target->slices->start;
-	struct pfm_gap gap = pfm_set_history_add(&history, start, target->time - start);
-
-	pfm_event_history_add(&event, &gap, target->state->counters[pmd].count - log->events[pmd].seen);
-	pfm_sums_add_history(sums, &history, &event, target->time, target->role == PFM_ROLE_FIRST);
-}
-
-void pfm_slices_add_sums(struct pfm_sums *sums, const struct pfm_target *target,
-			 const struct pfm_set *set, unsigned int pmd)
-{
-	const struct pfm_set_log *log;
-
-	if (!target->ctx->mux.has_sums)
-		return;
-	if (target->role == PFM_ROLE_REST) {
-		pfm_sums_add(sums, &rest_sums_of(target->ctx, set)[pmd]);
-		return;
-	}
-	log = pfm_log_of(target, set);
-	if (set == target->set && target->time != target->slices->start)
-		add_unfinished(sums, target, log, pmd);
-	else
-		pfm_sums_add_history(sums, &log->history, &log->events[pmd].history, target->time,
-				     target->role == PFM_ROLE_FIRST);
-}
-
 void pfm_slices_fold_into_rest(const struct pfm_target *target)
 {
 	const struct pfm_context *ctx = target->ctx;
@@ -166,7 +129,7 @@ void pfm_slices_fold_into_rest(const struct pfm_target *target)
 		if (!log->history.last_length)
 			continue;
 		pfm_for_each_bit(pmd, set->pmcs | set->pmds)
-			pfm_sums_add_history(&rest_sums_of(ctx, set)[pmd], &log->history,
+			pfm_sums_add_history(&pfm_rest_sums_of(ctx, set)[pmd], &log->history,
 					     &log->events[pmd].history, target->time, false);
 	}
 }

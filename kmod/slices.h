@@ -91,9 +91,13 @@ static __always_inline int pfm_slices_prepare(struct pfm_context *ctx)
 /* The sets or the policy are about to change, and only @first and @rest are left. */
 void pfm_slices_discard(struct pfm_context *ctx);
 
-/* The caller holds @target, whose values are current. */
-void pfm_slices_add_sums(struct pfm_sums *sums, const struct pfm_target *target,
-			 const struct pfm_set *set, unsigned int pmd);
+/* By PMD. */
+static inline struct pfm_sums *pfm_rest_sums_of(const struct pfm_context *ctx,
+						const struct pfm_set *set)
+{
+	return &ctx->mux.rest_sums[set->index * pmu_nr_regs()];
+}
+
 /* @target has departed. The caller holds the context's lock, or is alone with it. */
 void pfm_slices_fold_into_rest(const struct pfm_target *target);
 

@@ -32,8 +32,23 @@ static __always_inline void __user *pfm_vector_entry(const struct pfm_vector *ve
 	return u64_to_user_ptr(vector->entries + (u64)i * vector->entry_size);
 }
 
-/* A copy with entries of our own size, for kvfree(). */
-static inline void *pfm_vector_copy(const struct pfm_vector *vector, size_t entry_size)
+/* Room for @size bytes: @few, an array on the caller's stack, if that will do. */
+#define pfm_room_get(few, size) \
+	((size) <= sizeof(few) ? (void *)(few) : kvmalloc(size, PFM_GFP_LARGE))
+
+static __always_inline void pfm_room_put(const void *few, void *room)
+{
+	if (room != few)
+		kvfree(room);
+}
+
+struct pfm_few_entries {
+	u64 words[32];
+};
+
+/* A copy with entries of our own size, for pfm_room_put(). */
+static inline void *pfm_vector_copy(const struct pfm_vector *vector, size_t entry_size,
+				    struct pfm_few_entries *few)
 {
 	int err = pfm_vector_check(vector, entry_size, 0);
 	void *entries;
@@ -41,7 +56,7 @@ static inline void *pfm_vector_copy(const struct pfm_vector *vector, size_t entr
 
 	if (err)
 		return ERR_PTR(err);
-	entries = kvmalloc_array(vector->count, entry_size, PFM_GFP_LARGE);
+	entries = pfm_room_get(few->words, vector->count * entry_size);
 	if (!entries)
 		return ERR_PTR(-ENOMEM);
 	if (vector->entry_size == entry_size)
@@ -52,8 +67,28 @@ static inline void *pfm_vector_copy(const struct pfm_vector *vector, size_t entr
 					    pfm_vector_entry(vector, i), vector->entry_size);
 	if (!err)
 		return entries;
-	kvfree(entries);
+	pfm_room_put(few, entries);
 	return ERR_PTR(err);
+}
+
+/* For a few words, copy_to_user() is slow. */
+static __always_inline int pfm_put_words(void __user *to, const void *words, size_t size)
+{
+	u64 __user *word = to;
+	u64 __user *end = to + size;
+	const u64 *from = words;
+
+	if (size > sizeof(struct pfm_few_entries))
+		return copy_to_user(to, words, size) ? -EFAULT : 0;
+	if (!user_write_access_begin(to, size))
+		return -EFAULT;
+	for (; word != end; word++, from++)
+		unsafe_put_user(*from, word, fault);
+	user_write_access_end();
+	return 0;
+fault:
+	user_write_access_end();
+	return -EFAULT;
 }
 
 /* Write entries @stride apart, and zeroes over what a later version would have added. */
@@ -61,7 +96,7 @@ static __always_inline int pfm_put_entries(void __user *to, size_t stride, const
 					   size_t size, u32 count)
 {
 	if (likely(stride == size))
-		return copy_to_user(to, entries, count * size) ? -EFAULT : 0;
+		return pfm_put_words(to, entries, count * size);
 	for (; count--; to += stride, entries += size)
 		if (copy_to_user(to, entries, size) || clear_user(to + size, stride - size))
 			return -EFAULT;

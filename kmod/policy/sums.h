@@ -118,22 +118,30 @@ static inline u64 pfm_gap_count(const struct pfm_event_history *event)
 	return pfm_rounded(pfm_wide_value(&event->gap_count));
 }
 
-/* The square of the step from the last whole batch, of @time_before, to the gaps since. */
-static inline __int128_t pfm_batch_step(const struct pfm_event_history *event, u64 time_before,
-					u64 time)
+/* Between the last whole batch, of @time_before, and the gaps since. It may weigh nothing. */
+static inline struct pfm_gap pfm_batch_gap(u64 time_before, u64 time)
 {
-	struct pfm_gap gap;
-	s64 step;
+	struct pfm_gap gap = {};
 
-	if (!time_before || !pfm_gap_weigh(&gap, time_before, (time_before + time) / 2, time))
-		return 0;
-	step = pfm_gap_step(&gap, event->batch_count, pfm_gap_count(event) - event->batch_start);
+	if (time_before)
+		pfm_gap_weigh(&gap, time_before, (time_before + time) / 2, time);
+	return gap;
+}
+
+/* The square of the step across that. */
+static inline __int128_t pfm_batch_step(const struct pfm_event_history *event,
+					const struct pfm_gap *gap)
+{
+	s64 step = pfm_gap_step(gap, event->batch_count, pfm_gap_count(event) - event->batch_start);
+
 	return (__int128_t)step * step;
 }
 
 static inline void pfm_event_end_batch(struct pfm_event_history *event, const u64 times[2])
 {
-	pfm_wide_add(&event->batch_steps, pfm_batch_step(event, times[1], times[0]));
+	struct pfm_gap gap = pfm_batch_gap(times[1], times[0]);
+
+	pfm_wide_add(&event->batch_steps, pfm_batch_step(event, &gap));
 	event->batch_count = pfm_gap_count(event) - event->batch_start;
 	event->batch_start += event->batch_count;
 }
@@ -167,66 +175,125 @@ static inline void pfm_event_history_add(struct pfm_event_history *event,
 	pfm_event_history_mark(event, gap);
 }
 
-/*
- * The first thread's two ends, each at the rate of the slice beside it. A
- * program starts and exits unlike it runs, so each is as uncertain as a step from
- * that rate to nothing.
- */
-static inline void pfm_sums_add_end(struct pfm_sums *sums, u64 time, u64 length, u64 count)
+/* The fields of struct pfm_sums that are the same for all events of a set. */
+struct pfm_set_sums {
+	u64 gap_time;
+	u64 edge_threads;
+	u64 edge_time;
+	struct pfm_wide edge_time_squares;
+};
+
+/* What a thread's history of a set makes of each event's. */
+struct pfm_weights {
+	bool first;		/* it is the first thread */
+	bool batched;
+	struct pfm_gap batch;
+	u64 start_fill, end_fill;
+	u64 edge_time;
+};
+
+static inline bool pfm_is_batched(const struct pfm_set_history *set)
+{
+	return set->gaps >= PFM_FEWEST_BATCHES * PFM_BATCH_GAPS;
+}
+
+static inline u64 pfm_weigh_end(struct pfm_set_sums *sums, u64 time, u64 length)
 {
 	struct pfm_gap gap;
-	u64 filled;
 
 	if (!pfm_gap_weigh(&gap, 0, time, length))
-		return;
-	filled = pfm_rounded((__uint128_t)count * gap.fill);
+		return 0;
 	sums->gap_time += time;
-	sums->gap_count += filled;
-	pfm_wide_add(&sums->steps, (__uint128_t)filled * filled);
-	/* Steps are weighed by a twelfth, and those of batches in full. */
-	pfm_wide_add(&sums->batch_steps, (__uint128_t)filled * filled >> 3);
+	return gap.fill;
 }
 
 /*
+ * Adds a set that has had a slice, in a thread that has counted for @now.
+ *
+ * The first thread's two ends are each filled at the rate of the slice beside it.
  * Other threads may be many and alike, and what their ends led astray would add
  * up. So their ends are left to one rate, which all of their edges make.
  */
-static inline void pfm_sums_add_edge(struct pfm_sums *sums, const struct pfm_set_history *set,
-				     const struct pfm_event_history *event)
+static __always_inline struct pfm_weights
+pfm_set_sums_add(struct pfm_set_sums *sums, const struct pfm_set_history *set, u64 now, bool first)
 {
-	u64 count = event->first_count + event->last_count;
-	u64 time = set->first_length + set->last_length;
+	struct pfm_weights weights = { .first = first, .batched = pfm_is_batched(set) };
 
-	sums->edge_threads++;
-	sums->edge_count += count;
-	sums->edge_time += time;
-	pfm_wide_add(&sums->edge_count_squares, (__uint128_t)count * count);
-	pfm_wide_add(&sums->edge_time_squares, (__uint128_t)time * time);
-	pfm_wide_add(&sums->edge_products, (__uint128_t)count * time);
+	sums->gap_time += set->gap_time;
+	if (weights.batched)
+		weights.batch = pfm_batch_gap(set->batch_times[0], set->gap_time - set->batch_start);
+	if (first) {
+		weights.start_fill = pfm_weigh_end(sums, set->first_start, set->first_length);
+		weights.end_fill = pfm_weigh_end(sums, now - set->last_end, set->last_length);
+	} else {
+		weights.edge_time = set->first_length + set->last_length;
+		sums->edge_threads++;
+		sums->edge_time += weights.edge_time;
+		pfm_wide_add(&sums->edge_time_squares,
+			     (__uint128_t)weights.edge_time * weights.edge_time);
+	}
+	return weights;
 }
 
-/* Adds the history of an event, in a thread that has counted for @now, to @sums. */
+static __always_inline void pfm_sums_add_event(struct pfm_sums *sums,
+					       const struct pfm_weights *weights,
+					       const struct pfm_event_history *event)
+{
+	__uint128_t steps = pfm_wide_value(&event->steps), batch_steps = steps;
+	u64 gap_count = pfm_gap_count(event);
+
+	if (weights->batched)
+		batch_steps = pfm_wide_value(&event->batch_steps) +
+			      pfm_batch_step(event, &weights->batch);
+	if (weights->first) {
+		u64 start = pfm_rounded((__uint128_t)event->first_count * weights->start_fill);
+		u64 end = pfm_rounded((__uint128_t)event->last_count * weights->end_fill);
+
+		/*
+		 * A program starts and exits unlike it runs, so each end is as uncertain
+		 * as a step from its rate to nothing. Steps are weighed by a twelfth, and
+		 * those of batches in full.
+		 */
+		gap_count += start + end;
+		steps += (__uint128_t)start * start + (__uint128_t)end * end;
+		batch_steps += ((__uint128_t)start * start >> 3) + ((__uint128_t)end * end >> 3);
+	} else {
+		u64 count = event->first_count + event->last_count;
+
+		sums->edge_count += count;
+		pfm_wide_add(&sums->edge_count_squares, (__uint128_t)count * count);
+		pfm_wide_add(&sums->edge_products, (__uint128_t)count * weights->edge_time);
+	}
+	sums->gap_count += gap_count;
+	pfm_wide_add(&sums->steps, steps);
+	pfm_wide_add(&sums->batch_steps, batch_steps);
+	pfm_wide_add(&sums->echoes, pfm_wide_value(&event->echoes));
+	if (event->largest_step > sums->largest_step)
+		sums->largest_step = event->largest_step;
+}
+
+static inline void pfm_sums_add_set(struct pfm_sums *sums, const struct pfm_set_sums *set)
+{
+	sums->gap_time += set->gap_time;
+	if (!set->edge_threads)
+		return;
+	sums->edge_threads += set->edge_threads;
+	sums->edge_time += set->edge_time;
+	pfm_wide_add(&sums->edge_time_squares, pfm_wide_value(&set->edge_time_squares));
+}
+
+/* All three steps, for one event of one thread. */
 static inline void pfm_sums_add_history(struct pfm_sums *sums, const struct pfm_set_history *set,
 					const struct pfm_event_history *event, u64 now, bool first)
 {
+	struct pfm_set_sums shared = {};
+	struct pfm_weights weights;
+
 	if (!set->last_length)
 		return;
-	sums->gap_time += set->gap_time;
-	sums->gap_count += pfm_gap_count(event);
-	pfm_wide_add(&sums->steps, pfm_wide_value(&event->steps));
-	pfm_wide_add(&sums->echoes, pfm_wide_value(&event->echoes));
-	if (set->gaps < PFM_FEWEST_BATCHES * PFM_BATCH_GAPS)
-		pfm_wide_add(&sums->batch_steps, pfm_wide_value(&event->steps));
-	else
-		pfm_wide_add(&sums->batch_steps, pfm_wide_value(&event->batch_steps) +
-			     pfm_batch_step(event, set->batch_times[0], set->gap_time - set->batch_start));
-	sums->largest_step = max_t(u64, sums->largest_step, event->largest_step);
-	if (first) {
-		pfm_sums_add_end(sums, set->first_start, set->first_length, event->first_count);
-		pfm_sums_add_end(sums, now - set->last_end, set->last_length, event->last_count);
-	} else {
-		pfm_sums_add_edge(sums, set, event);
-	}
+	weights = pfm_set_sums_add(&shared, set, now, first);
+	pfm_sums_add_event(sums, &weights, event);
+	pfm_sums_add_set(sums, &shared);
 }
 
 /* False if there is no more to go by than the count and the times. */

@@ -4,6 +4,7 @@
  * Runs on: exact smp
  */
 #include <kselftest_harness.h>
+#include <policy/sums.h>
 #include <pthread.h>
 
 #include "context.h"
@@ -112,6 +113,60 @@ TEST(every_policy_runs_on_all_cpus_at_once_while_it_is_read)
 			EXPECT_EQ(NR_THREADS, reading.sets[set].sums.edge_threads) TH_LOG("%s", name);
 		close(fd);
 	}
+}
+
+static uint32_t read_table(int fd, const struct pfm_reg_id *regs, uint32_t columns, uint32_t room,
+			   struct pfm_result *results)
+{
+	struct pfm_row rows[room];
+	struct pfm_results request = {
+		.size = sizeof(request), .nr_regs = columns, .nr_rows = room,
+		.regs = (uintptr_t)regs, .rows = (uintptr_t)rows, .results = (uintptr_t)results,
+		.row_size = sizeof(*rows), .result_size = sizeof(*results),
+	};
+
+	if (call(fd, PFM_IOC_READ_RESULTS, &request))
+		abort();
+	return request.nr_rows;
+}
+
+/* The module shares work between neighbouring columns of a set, and between rows. */
+TEST(a_result_is_the_same_in_a_table_of_any_shape)
+{
+	enum { WIDTH = 3, COLUMNS = NR_SETS * WIDTH, ROWS = NR_THREADS + 2 };
+	int fd = context_of(PFM_FL_INHERIT | PFM_FL_PER_THREAD, NR_SETS, WIDTH, 1, "jitter",
+			    (struct pfm_policy_choice){ .seed = 1, .slice_ns = 30000 });
+	struct pfm_result table[ROWS][COLUMNS], alone;
+	struct pfm_reg_id regs[COLUMNS];
+
+	ASSERT_EQ(0, ctx_load(fd, 0, PFM_LOAD_START));
+	for (long i = 0; i < NR_THREADS; i++)
+		pthread_join(start_hopping(i), NULL);
+	known_loop(HOP);
+	ASSERT_EQ(0, ctx_stop(fd));
+	for (int i = 0; i < COLUMNS; i++)
+		regs[i] = (struct pfm_reg_id){ i % WIDTH, SET_ID(i / WIDTH) };
+
+	for (uint32_t room = 1; room <= ROWS; room++) {
+		ASSERT_EQ(ROWS, read_table(fd, regs, COLUMNS, room, *table));
+		for (int i = 0; i < COLUMNS; i++) {
+			read_table(fd, &regs[i], 1, 1, &alone);
+			EXPECT_EQ(0, memcmp(&alone, &table[0][i], sizeof(alone)));
+		}
+	}
+	for (int i = 0; i < COLUMNS; i++) {
+		struct pfm_result sum = {};
+
+		for (int row = 1; row < ROWS; row++) {
+			sum.count += table[row][i].count;
+			sum.time_running += table[row][i].time_running;
+			sum.runs += table[row][i].runs;
+			pfm_sums_add(&sum.sums, &table[row][i].sums);
+		}
+		EXPECT_EQ(NR_THREADS, sum.sums.edge_threads);
+		EXPECT_EQ(0, memcmp(&sum, &table[0][i], sizeof(sum)));
+	}
+	close(fd);
 }
 
 /* Their state for so many does not fit in one block of memory. */
