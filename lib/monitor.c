@@ -212,7 +212,6 @@ void pfmon_close(struct pfmon *mon)
 	detach(mon);
 	free((char *)mon->options.mux_policy);
 	free(mon->cpus.ids);
-	free(mon->names);
 	free(mon->events);
 	free(mon->passed_over);
 	free(mon);

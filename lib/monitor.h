@@ -18,7 +18,6 @@
 
 struct pfm_event {
 	struct pfmon_event info;
-	struct pfm_code code;
 	size_t index;
 	size_t group;			/* neighbours with the same group share a set */
 	uint16_t reg;			/* its PMC and PMD, if the module serves it */
@@ -26,6 +25,7 @@ struct pfm_event {
 	struct pfmon_period period;
 	pfmon_overflow_fn *call;
 	void *call_data;
+	struct pfm_code code;		/* last, since it is large and needs no clearing */
 };
 
 struct pfm_parts;
@@ -60,9 +60,8 @@ struct pfmon {
 	struct pfmon_options options;	/* with defaults filled in, and its own strings */
 	struct pfm_ids cpus;		/* of PFMON_TARGET_CPUS */
 
-	char *names;
 	size_t event_count;
-	struct pfm_event *events;
+	struct pfm_event *events;	/* and then their names */
 	bool explicit_sets;
 	bool unscaled;			/* for regions: pfmon_read() may skip the estimates */
 

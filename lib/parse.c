@@ -7,12 +7,30 @@
 #include "error.h"
 #include "monitor.h"
 
-#define BLANKS " \t\r\n"
+/* strcspn() would make such a table for each name. */
+enum { BLANK = 1, COMMA = 2, SLASH = 4, MARK = 8, END = 16 };
+
+static const unsigned char kinds[256] = {
+	[' '] = BLANK, ['\t'] = BLANK, ['\r'] = BLANK, ['\n'] = BLANK, [','] = COMMA, ['/'] = SLASH,
+	['{'] = MARK, ['}'] = MARK, [';'] = MARK, ['\0'] = END,
+};
+
+static bool is(char character, unsigned int kind)
+{
+	return kinds[(unsigned char)character] & kind;
+}
+
+static const char *find(const char *at, unsigned int kind)
+{
+	while (!is(*at, kind | END))
+		at++;
+	return at;
+}
 
 struct parser {
 	struct pfmon *mon;
 	const char *text;
-	char *next_name;		/* free room in mon->names */
+	char *next_name;		/* free room, behind the events */
 	size_t group;
 	bool in_braces;
 	const char *shared;		/* the ":u" of "{a,b}:u" */
@@ -22,14 +40,14 @@ struct parser {
 /* Commas between a name's two slashes belong to it. */
 static size_t name_length(const char *text)
 {
-	size_t length = strcspn(text, "{};,/");
+	const char *at = find(text, MARK | COMMA | SLASH);
 
-	while (text[length] == '/') {
-		length += 1 + strcspn(text + length + 1, "{};/");
-		if (text[length] == '/')
-			length += 1 + strcspn(text + length + 1, "{};,/");
+	while (*at == '/') {
+		at = find(at + 1, MARK | SLASH);
+		if (*at == '/')
+			at = find(at + 1, MARK | COMMA | SLASH);
 	}
-	return length;
+	return (size_t)(at - text);
 }
 
 static int add_event(struct parser *parser, const char *name, size_t length)
@@ -37,27 +55,30 @@ static int add_event(struct parser *parser, const char *name, size_t length)
 	struct pfmon *mon = parser->mon;
 	struct pfm_event *event;
 	char *full_name;
-	int result;
 
 	if (mon->event_count == PFM_MAX_EVENTS)
 		return pfm_fail(E2BIG, "there are more than %d events; count them in several runs",
 				PFM_MAX_EVENTS);
-	while (strchr(BLANKS, name[length - 1]))
+	while (is(name[length - 1], BLANK))
 		length--;
 	event = &mon->events[mon->event_count];
-	*event = (struct pfm_event){
-		.info.name = parser->next_name, .index = mon->event_count++, .group = parser->group,
-	};
+	memset(event, 0, offsetof(struct pfm_event, code));
+	event->info.name = parser->next_name;
+	event->index = mon->event_count++;
+	event->group = parser->group;
 	full_name = parser->next_name;
-	memcpy(mempcpy(full_name, name, length), parser->shared, parser->shared_length);
+	memcpy(full_name, name, length);
+	if (parser->shared_length)
+		memcpy(full_name + length, parser->shared, parser->shared_length);
 	full_name[length + parser->shared_length] = '\0';
-	result = pfm_name_resolve(&event->code, full_name);
+	if (pfm_name_resolve(&event->code, full_name))
+		return -1;
 	full_name[length] = '\0';
 	parser->next_name += length + 1;
 
 	pfm_code_describe(&event->code, &event->info);
 	parser->group += !parser->in_braces && !mon->explicit_sets;
-	return result;
+	return 0;
 }
 
 static int fail_syntax(const struct parser *parser, const char *fault)
@@ -68,13 +89,13 @@ static int fail_syntax(const struct parser *parser, const char *fault)
 
 static int open_braces(struct parser *parser, const char *at)
 {
-	const char *end = at + 1 + strcspn(at + 1, "{};");
+	const char *end = find(at + 1, MARK);
 
 	if (*end != '}')
 		return fail_syntax(parser, *end == '{' ? "nested braces" : "an unclosed brace");
 	parser->in_braces = true;
 	parser->shared = end + 1;
-	parser->shared_length = end[1] == ':' ? strcspn(end + 1, ",;{}" BLANKS) : 0;
+	parser->shared_length = end[1] == ':' ? (size_t)(find(end + 1, MARK | COMMA | BLANK) - end - 1) : 0;
 	return 0;
 }
 
@@ -95,7 +116,7 @@ static int parse(struct parser *parser)
 			parser->group += !parser->mon->explicit_sets;
 		} else if (*at == ';') {
 			parser->group++;
-		} else if (!strchr("," BLANKS, *at)) {
+		} else if (!is(*at, COMMA | BLANK)) {
 			length = name_length(at);
 			if (add_event(parser, at, length))
 				return -1;
@@ -110,16 +131,18 @@ static int parse(struct parser *parser)
 int pfm_events_parse(struct pfmon *mon, const char *text)
 {
 	struct parser parser = { .mon = mon, .text = text, .shared = "" };
+	const char *at = text;
 	size_t most = 1;
 
 	/* Events point into themselves, so their array cannot grow. */
-	for (const char *at = text; (at = strpbrk(at, ",;{}")); at++)
+	for (; *(at = find(at, MARK | COMMA)); at++) {
 		most++;
-	mon->events = malloc(MIN(most, PFM_MAX_EVENTS) * sizeof(*mon->events));
-	mon->names = malloc(strlen(text) + 1);
-	if (!mon->events || !mon->names)
+		mon->explicit_sets |= *at == ';';
+	}
+	most = MIN(most, PFM_MAX_EVENTS);
+	mon->events = malloc(most * sizeof(*mon->events) + (size_t)(at - text) + 1);
+	if (!mon->events)
 		return pfm_fail_memory();
-	mon->explicit_sets = strchr(text, ';');
-	parser.next_name = mon->names;
+	parser.next_name = (char *)(mon->events + most);
 	return parse(&parser);
 }

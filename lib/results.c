@@ -33,29 +33,6 @@ void pfm_count_estimate(struct pfmon_count *count, const struct pfm_result *resu
 		count->coverage = coverage_of(count);
 }
 
-void pfm_sum_add(struct pfm_sum *sum, const struct pfmon_count *part)
-{
-	double below = (double)(part->value - part->low), above = (double)(part->high - part->value);
-	struct pfmon_count *total = &sum->total;
-
-	total->raw += part->raw;
-	total->enabled_ns += part->enabled_ns;
-	total->running_ns += part->running_ns;
-	total->uncounted_ns += part->uncounted_ns;
-	total->slices += part->slices;
-	total->gaps |= part->gaps;
-	total->source = part->source;
-	if (!(part->flags & PFMON_COUNTED)) {
-		sum->blind_ns += part->enabled_ns - MIN(part->uncounted_ns, part->enabled_ns);
-		return;
-	}
-	total->value += part->value;
-	total->flags |= part->flags;
-	sum->lacks_interval |= !(part->flags & PFMON_HAS_INTERVAL);
-	sum->below += below * below;
-	sum->above += above * above;
-}
-
 struct pfmon_count pfm_sum_result(const struct pfm_sum *sum)
 {
 	struct pfmon_count total = sum->total;
@@ -92,25 +69,28 @@ static size_t part_size(const struct pfm_parts *parts)
 	return sizeof(struct pfm_part) + parts->event_count * sizeof(struct pfmon_count);
 }
 
-void pfm_parts_expect(struct pfm_parts *parts, size_t count)
+int pfm_parts_expect(struct pfm_parts *parts, size_t count)
 {
-	parts->block = calloc(count, part_size(parts));
-	parts->block_count = parts->block ? count : 0;
+	if (!parts->alone)
+		return 0;
+	parts->list = malloc(count * (sizeof(void *) + part_size(parts)));
+	if (!parts->list)
+		return pfm_fail_memory();
+	parts->next = (char *)(parts->list + count);
+	return 0;
 }
 
-struct pfm_part *pfm_parts_add(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid)
+static __attribute__((noinline))
+struct pfm_part *add_indexed(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid)
 {
-	bool in_block = parts->count < parts->block_count;
-	struct pfm_part *part = in_block ? (void *)(parts->block + parts->count * part_size(parts)) :
-					   calloc(1, part_size(parts));
+	struct pfm_part *part = calloc(1, part_size(parts));
 	struct pfm_part **slot = part ? pfm_append(&parts->list, &parts->count, sizeof(void *)) : NULL;
 
 	if (slot) {
 		part->id = (struct pfmon_part){ cpu, pid, tid, .counts = part->counts };
 		*slot = part;
-		if (!parts->listed_only)
-			slot = tsearch(part, &parts->index, compare_parts);
-	} else if (!in_block) {
+		slot = tsearch(part, &parts->index, compare_parts);
+	} else {
 		free(part);
 	}
 	if (!slot) {
@@ -118,6 +98,18 @@ struct pfm_part *pfm_parts_add(struct pfm_parts *parts, int cpu, pid_t pid, pid_
 		return NULL;
 	}
 	*slot = part;
+	return part;
+}
+
+struct pfm_part *pfm_parts_add(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid)
+{
+	struct pfm_part *part = (void *)parts->next;
+
+	if (!parts->alone)
+		return add_indexed(parts, cpu, pid, tid);
+	parts->next += part_size(parts);
+	parts->list[parts->count++] = part;
+	part->id = (struct pfmon_part){ cpu, pid, tid, .counts = part->counts };
 	return part;
 }
 
@@ -153,11 +145,8 @@ static void keep(void *part)
 void pfm_parts_free(struct pfm_parts *parts)
 {
 	tdestroy(parts->index, keep);
-	for (size_t i = 0; i < parts->count; i++)
-		if ((uintptr_t)parts->list[i] - (uintptr_t)parts->block >=
-		    parts->block_count * part_size(parts))
-			free(parts->list[i]);
-	free(parts->block);
+	for (size_t i = 0; !parts->alone && i < parts->count; i++)
+		free(parts->list[i]);
 	free(parts->list);
 }
 
@@ -207,29 +196,36 @@ static int compare_listed(const void *a, const void *b)
 	return compare_parts(*(const void * const *)a, *(const void * const *)b);
 }
 
+static int read_parts_from_sources(struct pfmon *mon, struct pfm_parts *parts)
+{
+	int result = 0;
+
+	pthread_mutex_lock(&mon->lock);
+	for (size_t i = mon->source_count; !result && i--;)
+		result = mon->sources[i]->read_parts(mon, parts);
+	pthread_mutex_unlock(&mon->lock);
+	for (size_t i = 0; i < parts->count; i++)
+		for_each_event(event, mon)
+			parts->list[i]->counts[event->index].source = event->info.source;
+	return result;
+}
+
 int pfmon_each_part(struct pfmon *mon, int (*visit)(const struct pfmon_part *part, void *data),
 		    void *data)
 {
 	struct pfm_parts parts = { .event_count = pfmon_event_count(mon) };
-	int result = 0;
+	int result;
 
 	if (pfm_expect_attached(mon))
 		return -1;
 	if (mon->options.target != PFMON_TARGET_CPUS && !pfm_has_flag(mon, PFMON_PER_THREAD))
 		return pfm_fail(EINVAL, "the monitor keeps no results for each thread; open it with PFMON_PER_THREAD");
 
-	parts.listed_only = !mon->perf;
-	pthread_mutex_lock(&mon->lock);
-	for (size_t i = mon->source_count; !result && i--;)
-		result = mon->sources[i]->read_parts(mon, &parts);
-	pthread_mutex_unlock(&mon->lock);
-
+	parts.alone = !mon->perf;
+	result = parts.alone ? pfm_module_read_parts(mon, &parts) : read_parts_from_sources(mon, &parts);
 	pfm_sort(parts.list, parts.count, sizeof(void *), compare_listed);
-	for (size_t i = 0; !result && i < parts.count; i++) {
-		for_each_event(event, mon)
-			parts.list[i]->counts[event->index].source = event->info.source;
+	for (size_t i = 0; !result && i < parts.count; i++)
 		result = visit(&parts.list[i]->id, data);
-	}
 	pfm_parts_free(&parts);
 	return result;
 }

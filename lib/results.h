@@ -20,7 +20,32 @@ struct pfm_sum {
 	bool lacks_interval;
 };
 
-void pfm_sum_add(struct pfm_sum *sum, const struct pfmon_count *part);
+static inline void pfm_sum_add(struct pfm_sum *restrict sum, const struct pfmon_count *restrict part)
+{
+	double below = (double)(part->value - part->low), above = (double)(part->high - part->value);
+	struct pfmon_count *total = &sum->total;
+
+	total->raw += part->raw;
+	total->enabled_ns += part->enabled_ns;
+	total->running_ns += part->running_ns;
+	total->uncounted_ns += part->uncounted_ns;
+	total->slices += part->slices;
+	total->gaps |= part->gaps;
+	total->source = part->source;
+	if (!(part->flags & PFMON_COUNTED)) {
+		sum->blind_ns += part->enabled_ns - MIN(part->uncounted_ns, part->enabled_ns);
+		return;
+	}
+	total->value += part->value;
+	total->flags |= part->flags;
+	if (!(part->flags & PFMON_HAS_INTERVAL))
+		sum->lacks_interval = true;
+	if (part->low == part->high)
+		return;
+	sum->below += below * below;
+	sum->above += above * above;
+}
+
 struct pfmon_count pfm_sum_result(const struct pfm_sum *sum);
 
 struct pfm_part {
@@ -29,19 +54,18 @@ struct pfm_part {
 	struct pfmon_count counts[];
 };
 
-/* Starts zeroed but for .event_count and .listed_only. */
+/* Starts zeroed but for .event_count and .alone. */
 struct pfm_parts {
 	size_t event_count;
-	bool listed_only;		/* nobody will look a part up */
+	bool alone;			/* one source sets all counts, and looks no part up */
 	size_t count;
 	struct pfm_part **list;
 	void *index;
-	char *block;			/* holds the first so many parts */
-	size_t block_count;
+	char *next;			/* if it is alone: room for parts, behind the list */
 };
 
-/* Before the first is added: makes that many cheaper. */
-void pfm_parts_expect(struct pfm_parts *parts, size_t count);
+/* A source that may be alone says first how many it will add, at most. */
+int pfm_parts_expect(struct pfm_parts *parts, size_t count);
 
 /* A new part, even if an earlier thread had the same id. */
 struct pfm_part *pfm_parts_add(struct pfm_parts *parts, int cpu, pid_t pid, pid_t tid);

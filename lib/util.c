@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Files of /proc and /sys, and growing arrays. */
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -131,23 +130,28 @@ static int add_id(struct pfm_ids *list, int id)
 	return 0;
 }
 
+static const char *skip_spaces(const char *text)
+{
+	while (*text == ' ')
+		text++;
+	return text;
+}
+
 /* Returns MAX_CPUS if no CPU's number comes next. */
 static unsigned long take_cpu(const char **text)
 {
-	unsigned long cpu;
-	char *end;
+	const char *start = skip_spaces(*text), *at = start;
+	unsigned long cpu = 0;
 
-	*text += strspn(*text, " ");
-	if (!isdigit((unsigned char)**text))
-		return MAX_CPUS;
-	cpu = strtoul(*text, &end, 10);
-	*text = end + strspn(end, " ");
-	return MIN(cpu, MAX_CPUS);
+	for (; *at >= '0' && *at <= '9'; at++)
+		cpu = MIN(10 * cpu + (unsigned long)(*at - '0'), MAX_CPUS);
+	*text = skip_spaces(at);
+	return at == start ? MAX_CPUS : cpu;
 }
 
 int pfm_cpus_parse(struct pfm_ids *cpus, const char *text)
 {
-	bool chosen[MAX_CPUS] = {};
+	unsigned char chosen[MAX_CPUS / NBBY] = {};
 	const char *at = text;
 	int highest = 0;
 
@@ -162,12 +166,13 @@ int pfm_cpus_parse(struct pfm_ids *cpus, const char *text)
 		if (first > last || last == MAX_CPUS || (*at && *at != ','))
 			return pfm_fail(EINVAL, "'%s' is not a list of CPUs; write one like 0,2-5, of numbers up to %d",
 					text, MAX_CPUS - 1);
-		memset(&chosen[first], true, last - first + 1);
+		for (; first <= last; first++)
+			setbit(chosen, first);
 		highest = MAX(highest, (int)last);
 	} while (*at++);
 
 	for (int cpu = 0; cpu <= highest; cpu++)
-		if (chosen[cpu] && add_id(cpus, cpu))
+		if (isset(chosen, cpu) && add_id(cpus, cpu))
 			return -1;
 	return 0;
 }

@@ -45,6 +45,15 @@ const char *pfm_listing_find(const struct pfm_listing *listing, const char *name
 void *pfm_append(void *array, size_t *count, size_t element_size);
 #define PFM_APPEND(array, count) pfm_append(&(array), &(count), sizeof(*(array)))
 
+/* Room for @count elements: @few, an array on the caller's stack, if that will do. */
+#define PFM_ROOM(few, count) ((count) <= ARRAY_SIZE(few) ? (few) : malloc((count) * sizeof(*(few))))
+
+static inline void pfm_room_free(const void *few, void *room)
+{
+	if (room != few)
+		free(room);
+}
+
 /* CPU numbers or thread ids, ascending.  The caller frees .ids. */
 struct pfm_ids {
 	size_t count;

@@ -129,19 +129,20 @@ static const struct pfm_event *most_demanding(const struct pfm_module *module)
 static int write_selectors(const struct pfmon *mon, int fd)
 {
 	const struct pfm_module *module = mon->module;
-	pfarg_pmc_t *pmcs = malloc(module->count * sizeof(*pmcs));
+	pfarg_pmc_t few[PFM_MAX_PMCS], *pmcs = PFM_ROOM(few, module->count);
+	size_t i = 0;
 	int result;
 
 	if (!pmcs)
 		return pfm_fail_memory();
-	for (size_t i = 0; i < module->count; i++) {
+	do {
 		pmcs[i] = pfm_pmc_of(module->events[i]);
 		pmcs[i].reg_num = module->regs[i].reg_num;
 		pmcs[i].reg_set = module->regs[i].reg_set;
-	}
+	} while (++i < module->count);
 	result = pfm_write_pmcs(fd, pmcs, (int)module->count) ?
 		 pfm_module_fail(mon, most_demanding(module)) : 0;
-	free(pmcs);
+	pfm_room_free(few, pmcs);
 	return result;
 }
 

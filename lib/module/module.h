@@ -38,6 +38,7 @@ struct pfm_module {
 	size_t context_count;
 	struct pfm_context *contexts;
 	bool has_periods;
+	uint32_t rows;			/* in the last table of threads */
 	bool notified;			/* a callback is running, and the counters are masked */
 	struct pfm_reader reader;
 	const void *reads_sets;		/* the thread that may have a view of several sets */

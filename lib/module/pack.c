@@ -206,7 +206,27 @@ static int pack_nodes(struct packer *packer, struct node *nodes, size_t count, b
 	return packer->sets;
 }
 
-int pfm_pack(struct pfm_pack_item *items, size_t count, bool set_per_group, size_t *misfit)
+/* The usual case: all in one group or in none, and each finds a counter free in one set. */
+static bool pack_plainly(struct pfm_pack_item *items, size_t count, bool set_per_group)
+{
+	bool together = count && items->group == items[count - 1].group;
+	uint32_t taken = 0;
+
+	if (!together && (set_per_group || !count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t vacant = items[i].counters & ~taken;
+
+		if (!vacant || (i && (items[i].group == items[i - 1].group) != together))
+			return false;
+		items[i].set = 0;
+		items[i].counter = __builtin_ctz(vacant);
+		taken |= vacant & -vacant;
+	}
+	return true;
+}
+
+static int search(struct pfm_pack_item *items, size_t count, bool set_per_group, size_t *misfit)
 {
 	struct node *nodes = malloc(count * sizeof(*nodes));
 	struct packer packer = {
@@ -226,4 +246,10 @@ int pfm_pack(struct pfm_pack_item *items, size_t count, bool set_per_group, size
 	free(packer.queue);
 	free(packer.slots);
 	return sets;
+}
+
+int pfm_pack(struct pfm_pack_item *items, size_t count, bool set_per_group, size_t *misfit)
+{
+	*misfit = 0;
+	return pack_plainly(items, count, set_per_group) ? 1 : search(items, count, set_per_group, misfit);
 }

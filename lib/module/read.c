@@ -5,11 +5,17 @@
 #include <string.h>
 
 #include "../error.h"
+#include "../estimate.h"
 #include "calls.h"
 #include "module.h"
 
-/* So many columns are read at once, since a read in a signal handler cannot allocate. */
+/* So many values or bytes of results are read at once: a signal handler cannot allocate. */
 #define CHUNK 24
+#define CHUNK_BYTES 8192
+
+/* A result without its sums. */
+#define RESULT_WORDS (PFM_RESULT_SIZE_NO_SUMS / sizeof(uint64_t))
+#define WORD_OF(field) (offsetof(struct pfm_result, field) / sizeof(uint64_t))
 
 static int fail_to_read(void)
 {
@@ -80,32 +86,66 @@ static void estimate(struct pfmon_count *count, const struct pfm_results *query,
 	pfm_count_estimate(count, result, row->time_enabled, unlike ? row->time_uncounted : 0);
 }
 
+static __attribute__((noinline))
+void take_any(const struct pfmon *mon, const struct pfm_results *query, const struct pfm_row *row,
+	      const struct pfm_result *result, struct pfmon_count *count)
+{
+	if (mon->unscaled)
+		*count = (struct pfmon_count){
+			.raw = result->count, .enabled_ns = row->time_enabled,
+			.running_ns = result->time_running,
+		};
+	else if (result->time_running && result->time_running == row->time_enabled)
+		set_exact(count, result->count, row->time_enabled, result->runs);
+	else
+		estimate(count, query, row, result);
+	count->source = PFMON_SOURCE_MODULE;
+	if (query->status | row->time_uncounted | result->time_missed)
+		explain_gaps(count, query, row, row->time_uncounted + result->time_missed);
+}
+
+/* The same for sets that took turns, if no time went uncounted. */
+static __attribute__((noinline))
+void take_estimates(struct pfm_event **event, struct pfm_event **end,
+		    const struct pfm_result *result, uint64_t enabled_ns,
+		    struct pfmon_count *counts, size_t n)
+{
+	for (; event < end; event++, result++) {
+		struct pfmon_count *count;
+
+		if ((*event)->index >= n)
+			continue;
+		count = &counts[(*event)->index];
+		count->uncounted_ns = 0;
+		count->gaps = 0;
+		count->source = PFMON_SOURCE_MODULE;
+		memset(count->reserved, 0, sizeof(count->reserved));
+		pfm_estimate(result, enabled_ns, count);
+	}
+}
+
 /* Makes counts of one row's @results, for the columns from @first and the events before @n. */
 static void take_row(const struct pfmon *mon, const struct pfm_results *query,
 		     const struct pfm_row *row, const void *results, size_t first,
 		     struct pfmon_count *counts, size_t n)
 {
 	struct pfm_event **event = mon->module->events + first, **end = event + query->nr_regs;
+	bool usual = row->time_enabled && !(mon->unscaled | query->status | row->time_uncounted);
+	uint64_t enabled = row->time_enabled;
+	size_t size = query->result_size;
 
-	for (; event < end; event++, results = (const char *)results + query->result_size) {
+	if (usual && size == sizeof(struct pfm_result)) {
+		take_estimates(event, end, results, enabled, counts, n);
+		return;
+	}
+	for (; event < end; event++, results = (const char *)results + size) {
 		const struct pfm_result *result = results;
-		struct pfmon_count *count;
+		size_t index = (*event)->index;
 
-		if ((*event)->index >= n)
-			continue;
-		count = &counts[(*event)->index];
-		if (mon->unscaled)
-			*count = (struct pfmon_count){
-				.raw = result->count, .enabled_ns = row->time_enabled,
-				.running_ns = result->time_running,
-			};
-		else if (result->time_running && result->time_running == row->time_enabled)
-			set_exact(count, result->count, row->time_enabled, result->runs);
-		else
-			estimate(count, query, row, result);
-		count->source = PFMON_SOURCE_MODULE;
-		if (query->status | row->time_uncounted | result->time_missed)
-			explain_gaps(count, query, row, row->time_uncounted + result->time_missed);
+		if (index < n && usual && result->time_running == enabled)
+			set_exact(&counts[index], result->count, enabled, result->runs);
+		else if (index < n)
+			take_any(mon, query, row, result, &counts[index]);
 	}
 }
 
@@ -113,11 +153,12 @@ static __attribute__((noinline))
 int read_results(const struct pfmon *mon, int fd, struct pfmon_count *counts, size_t n)
 {
 	const struct pfm_module *module = mon->module;
+	size_t size = result_size(mon), chunk = MIN(module->count, CHUNK_BYTES / size);
+	struct pfm_result results[howmany(CHUNK_BYTES, sizeof(struct pfm_result))];
 
-	for (size_t first = 0; first < module->count; first += CHUNK) {
+	for (size_t first = 0; first < module->count; first += chunk) {
 		struct pfm_results query = query_for(module->regs + first,
-						     MIN(module->count - first, CHUNK), result_size(mon));
-		struct pfm_result results[CHUNK];
+						     MIN(module->count - first, chunk), size);
 		struct pfm_row total;
 
 		if (ask(fd, &query, &total, results))
@@ -144,17 +185,54 @@ int read_values(int fd, struct pfm_value *entries, size_t count)
 	return vector.status & PFM_STATUS_GAPS;
 }
 
+/*
+ * One set with periods has mostly counted all the time, and then its totals over
+ * so many contexts are plain sums.  Returns 1 if it has not.
+ */
+static __attribute__((noinline))
+int read_sampled(const struct pfm_module *module, const struct pfm_context *context,
+		 size_t contexts, struct pfmon_count *counts, size_t n)
+{
+	uint64_t results[PFM_MAX_PMDS][RESULT_WORDS], values[PFM_MAX_PMDS] = {}, time = 0, runs = 0;
+	struct pfm_results query = query_for(module->regs, module->count, sizeof(*results));
+	struct pfm_row total;
+
+	for (; contexts--; context++) {
+		query.nr_rows = 1;
+		if (ask(context->fd, &query, &total, results))
+			return -1;
+		if (query.status || !total.time_enabled)
+			return 1;
+		for (size_t i = 0; i < module->count; i++) {
+			if (results[i][WORD_OF(time_running)] != total.time_enabled)
+				return 1;
+			values[i] += results[i][WORD_OF(count)];
+		}
+		time += total.time_enabled;
+		runs += results[0][WORD_OF(runs)];
+	}
+	for (size_t i = 0; i < module->count; i++)
+		if (module->events[i]->index < n)
+			set_exact(&counts[module->events[i]->index], values[i], time, runs);
+	return 0;
+}
+
 /* One context's totals, for the events before number @n. */
 static inline __attribute__((always_inline))
-int read_context(const struct pfmon *mon, int fd, struct pfmon_count *counts, size_t n)
+int read_context(const struct pfmon *mon, const struct pfm_context *context,
+		 struct pfmon_count *counts, size_t n)
 {
 	const struct pfm_module *module = mon->module;
 	struct pfm_value entries[PFM_MAX_PMDS + 1], *time;
 	struct pfm_event **event = module->events;
-	int gaps;
+	int fd = context->fd, gaps;
 
-	if (module->set_count > 1 || module->has_periods)
+	if (module->set_count > 1)
 		return read_results(mon, fd, counts, n);
+	if (module->has_periods) {
+		gaps = read_sampled(module, context, 1, counts, n);
+		return gaps > 0 ? read_results(mon, fd, counts, n) : gaps;
+	}
 	time = &entries[module->count];
 	pfm_name_registers(entries, module->regs, module->count);
 	pfm_name_registers(time, &(struct pfm_reg_id){ PFM_PMD_ACTIVE_TIME, 0 }, 1);
@@ -168,31 +246,44 @@ int read_context(const struct pfmon *mon, int fd, struct pfmon_count *counts, si
 	return 0;
 }
 
-static __attribute__((noinline)) int sum_cpus(struct pfmon *mon, struct pfmon_count *counts, size_t n)
+static int sum_cpus(struct pfmon *mon, struct pfmon_count *counts, size_t n)
 {
-	struct pfm_sum *sums = calloc(mon->event_count, sizeof(*sums));
+	const struct pfm_module *module = mon->module;
+	struct pfm_event **events = module->events;
+	size_t columns = module->count;
+	struct pfm_sum *sums = calloc(columns, sizeof(*sums));
 	int failed = 0;
 
 	if (!sums)
 		return pfm_fail_memory();
-	for_each_context(context, mon->module) {
-		failed = failed ?: read_context(mon, context->fd, counts, n);
-		for (size_t i = 0; !failed && i < n; i++)
-			if (mon->events[i].info.source == PFMON_SOURCE_MODULE)
-				pfm_sum_add(&sums[i], &counts[i]);
+	for_each_context(context, module) {
+		failed = failed ?: read_context(mon, context, counts, n);
+		for (size_t i = 0; !failed && i < columns; i++)
+			if (events[i]->index < n)
+				pfm_sum_add(&sums[i], &counts[events[i]->index]);
 	}
-	for (size_t i = 0; !failed && i < n; i++)
-		if (mon->events[i].info.source == PFMON_SOURCE_MODULE)
-			counts[i] = pfm_sum_result(&sums[i]);
+	for (size_t i = 0; !failed && i < columns; i++)
+		if (events[i]->index < n)
+			counts[events[i]->index] = pfm_sum_result(&sums[i]);
 	free(sums);
 	return failed;
+}
+
+static __attribute__((noinline)) int read_cpus(struct pfmon *mon, struct pfmon_count *counts, size_t n)
+{
+	const struct pfm_module *module = mon->module;
+	int result = 1;
+
+	if (module->has_periods && module->set_count == 1)
+		result = read_sampled(module, module->contexts, module->context_count, counts, n);
+	return result > 0 ? sum_cpus(mon, counts, n) : result;
 }
 
 int pfm_module_read(struct pfmon *mon, struct pfmon_count *counts, size_t n)
 {
 	if (mon->module->context_count > 1)
-		return sum_cpus(mon, counts, n);
-	return read_context(mon, mon->module->contexts->fd, counts, n);
+		return read_cpus(mon, counts, n);
+	return read_context(mon, mon->module->contexts, counts, n);
 }
 
 int pfm_module_read_plain(const struct pfmon *mon, uint64_t *values)
@@ -234,14 +325,13 @@ static int add_counts(const struct pfm_module *module, int fd, size_t first, siz
 		      uint64_t *values)
 {
 	struct pfm_results query = query_for(module->regs + first, count, PFM_RESULT_SIZE_NO_SUMS);
-	uint64_t results[CHUNK][PFM_RESULT_SIZE_NO_SUMS / sizeof(uint64_t)];
+	uint64_t results[CHUNK][RESULT_WORDS];
 	struct pfm_row total;
 
-	_Static_assert(!offsetof(struct pfm_result, count), "a result begins with its count");
 	if (ask(fd, &query, &total, results))
 		return -1;
 	for (size_t i = 0; i < count; i++)
-		values[module->events[first + i]->index] += *results[i];
+		values[module->events[first + i]->index] += results[i][WORD_OF(count)];
 	return query.status & PFM_STATUS_GAPS;
 }
 
@@ -279,13 +369,18 @@ static int add_thread(const struct pfmon *mon, const struct pfm_results *query,
 
 static int read_threads(const struct pfmon *mon, struct pfm_parts *parts)
 {
-	const struct pfm_module *module = mon->module;
+	struct pfm_module *module = mon->module;
 	size_t row_bytes = module->count * result_size(mon), room = 0;
 	struct pfm_results query = query_for(NULL, 0, result_size(mon));
 	struct pfm_row total, *rows = NULL;
-	/* With no columns, this only counts the rows. */
-	int failed = ask(module->contexts->fd, &query, &total, NULL);
+	int failed = 0;
 
+	/* With no columns, this only counts the rows. */
+	query.nr_rows = __atomic_load_n(&module->rows, __ATOMIC_RELAXED);
+	if (!query.nr_rows) {
+		query.nr_rows = 1;
+		failed = ask(module->contexts->fd, &query, &total, NULL);
+	}
 	while (!failed && query.nr_rows > room) {
 		/* Threads may be appearing, so this leaves room to spare. */
 		room = query.nr_rows + query.nr_rows / 4;
@@ -297,8 +392,8 @@ static int read_threads(const struct pfmon *mon, struct pfm_parts *parts)
 		query.nr_rows = (uint32_t)room;
 		failed = ask(module->contexts->fd, &query, rows, rows + room);
 	}
-	if (!failed)
-		pfm_parts_expect(parts, query.nr_rows);
+	__atomic_store_n(&module->rows, query.nr_rows, __ATOMIC_RELAXED);
+	failed = failed ?: pfm_parts_expect(parts, query.nr_rows);
 	for (size_t i = 1; !failed && i < query.nr_rows; i++)
 		failed = add_thread(mon, &query, &rows[i], (char *)(rows + room) + i * row_bytes, parts);
 	free(rows);
@@ -309,11 +404,12 @@ int pfm_module_read_parts(struct pfmon *mon, struct pfm_parts *parts)
 {
 	if (mon->options.target != PFMON_TARGET_CPUS)
 		return read_threads(mon, parts);
-	pfm_parts_expect(parts, mon->module->context_count);
+	if (pfm_parts_expect(parts, mon->module->context_count))
+		return -1;
 	for_each_context(context, mon->module) {
 		struct pfm_part *part = pfm_parts_add(parts, context->cpu, -1, -1);
 
-		if (!part || read_context(mon, context->fd, part->counts, mon->event_count))
+		if (!part || read_context(mon, context, part->counts, mon->event_count))
 			return -1;
 	}
 	return 0;

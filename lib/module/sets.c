@@ -139,7 +139,7 @@ static void make_columns(struct pfm_module *module, const struct pfm_pack_item *
 static int pack(struct pfmon *mon, unsigned int general)
 {
 	struct pfm_module *module = mon->module;
-	struct pfm_pack_item *items = malloc(module->count * sizeof(*items));
+	struct pfm_pack_item few[PFM_MAX_PMCS], *items = PFM_ROOM(few, module->count);
 	bool follows = pfm_has_flag(mon, PFMON_INHERIT) || mon->options.target == PFMON_TARGET_PROCESS;
 	int most = follows ? PFM_MAX_INHERITED_SETS : PFM_MAX_SETS;
 	size_t misfit;
@@ -154,7 +154,7 @@ static int pack(struct pfmon *mon, unsigned int general)
 	module->set_count = pfm_pack(items, module->count, mon->explicit_sets, &misfit);
 	if (module->set_count > 0)
 		make_columns(module, items);
-	free(items);
+	pfm_room_free(few, items);
 	if (module->set_count > most)
 		return pfm_fail(E2BIG, "the events need %d sets, and the most is %d; count them in several runs",
 				module->set_count, most);

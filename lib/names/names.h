@@ -14,7 +14,6 @@
 
 /* A resolved name.  It owns nothing, so it can be copied. */
 struct pfm_code {
-	char canonical[PFM_NAME_MAX];
 	char pmu[PFM_PMU_NAME_MAX];	/* stands for every PMU that pfm_pmu_matches() */
 	char unit[24];
 	const char *description;
@@ -28,6 +27,7 @@ struct pfm_code {
 	bool kernel_only;
 	bool absent;			/* this machine's PMU is known to lack it */
 	const char *perf_only;		/* why the module cannot serve this core event */
+	char canonical[PFM_NAME_MAX];	/* last, so that a copy can end with its text */
 };
 
 /* Fails with a suggestion if there is no such name. */

@@ -23,6 +23,7 @@ struct modifiers {
 /* Core and software events never change, and finding one can take reading several files. */
 struct remembered {
 	struct pfm_code code;
+	size_t size;			/* of the code, as far as it is in use */
 	const char *name;
 };
 
@@ -42,7 +43,7 @@ static bool recall(struct pfm_code *code, const char *name)
 	pthread_mutex_lock(&memory_lock);
 	found = tfind(&key, &memory, compare_remembered);
 	if (found)
-		*code = (*found)->code;
+		memcpy(code, &(*found)->code, (*found)->size);
 	pthread_mutex_unlock(&memory_lock);
 	return found;
 }
@@ -54,6 +55,7 @@ static void remember(const struct pfm_code *code, const char *name)
 	if (!entry)
 		return;
 	entry->code = *code;
+	entry->size = offsetof(struct pfm_code, canonical) + strlen(code->canonical) + 1;
 	entry->name = strcpy((char *)(entry + 1), name);
 	pthread_mutex_lock(&memory_lock);
 	found = tsearch(entry, &memory, compare_remembered);
