@@ -42,6 +42,7 @@ struct pfm_module {
 	bool notified;			/* a callback is running, and the counters are masked */
 	struct pfm_reader reader;
 	const void *reads_sets;		/* the thread that may have a view of several sets */
+	pid_t reader_tid;
 	bool was_read;			/* by that thread */
 
 	/* The registers of a plain monitor, in the order of its events. */

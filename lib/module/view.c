@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A monitor's reads without a system call, of one set or of several. */
-#include <stdatomic.h>
+#include <errno.h>
+#include <unistd.h>
 
 #include "module.h"
 
@@ -10,6 +11,37 @@
 static size_t pmds_per_set(const struct pfm_module *module)
 {
 	return (size_t)module->info.nr_general + module->info.nr_fixed;
+}
+
+/* A signal's handler may read meanwhile, and a forked child must not take the one view. */
+static void open_for_sets(struct pfm_module *module, int fd)
+{
+	const void *thread = __atomic_exchange_n(&module->reads_sets, NULL, __ATOMIC_SEQ_CST);
+	int error = errno;
+
+	if (thread && (module->reader.view ||
+		       (gettid() == module->reader_tid &&
+			!pfm_reader_open(&module->reader, fd, &(uint16_t){ 0 }, 1))))
+		__atomic_store_n(&module->reads_sets, thread, __ATOMIC_RELEASE);
+	errno = error;
+}
+
+/*
+ * A view makes each set switch dearer, and most monitors of several sets are
+ * read for their estimates, or once. So it waits for the second raw read,
+ * unless the kernel's work of mapping it would be counted then.
+ */
+static void offer_for_sets(const struct pfmon *mon, int fd)
+{
+	struct pfm_module *module = mon->module;
+
+	if ((size_t)module->set_count * pmds_per_set(module) > PFM_VIEW_COUNTS)
+		return;
+	module->reads_sets = pfm_reader_thread();
+	module->reader_tid = mon->options.pid;
+	for (size_t i = 0; i < module->count && !module->reader.view; i++)
+		if (module->events[i]->info.levels & PFMON_KERNEL)
+			open_for_sets(module, fd);
 }
 
 void pfm_view_open(struct pfmon *mon, int fd)
@@ -22,8 +54,7 @@ void pfm_view_open(struct pfmon *mon, int fd)
 	    pfm_inherits(mon))
 		return;
 	if (module->set_count > 1) {
-		if ((size_t)module->set_count * pmds_per_set(module) <= PFM_VIEW_COUNTS)
-			module->reads_sets = pfm_reader_thread();
+		offer_for_sets(mon, fd);
 		return;
 	}
 	/* With every event it reads straight into the caller's array; otherwise by column. */
@@ -31,24 +62,6 @@ void pfm_view_open(struct pfmon *mon, int fd)
 		registers[direct ? module->events[i]->index : i] = module->events[i]->reg;
 	if (!pfm_reader_open(&module->reader, fd, registers, (int)module->count) && direct)
 		mon->reader = module->reader;
-}
-
-/*
- * A view makes each set switch dearer, and most monitors of several sets are
- * read for their estimates, or once. So it waits for the second raw read.
- */
-static void open_late(struct pfm_module *module)
-{
-	if (!module->was_read) {
-		module->was_read = true;
-		return;
-	}
-	module->reads_sets = NULL;
-	atomic_signal_fence(memory_order_seq_cst);
-	if (pfm_reader_open(&module->reader, module->contexts->fd, &(uint16_t){ 0 }, 1))
-		return;
-	atomic_signal_fence(memory_order_seq_cst);
-	module->reads_sets = module->reader.thread;
 }
 
 static bool read_sets(const struct pfm_module *module, uint64_t *values)
@@ -81,7 +94,9 @@ bool pfm_view_read_sets(struct pfm_module *module, uint64_t *values)
 		return false;
 	if (module->reader.view)
 		return read_sets(module, values);
-	open_late(module);
+	if (module->was_read)
+		open_for_sets(module, module->contexts->fd);
+	module->was_read = true;
 	return false;
 }
 

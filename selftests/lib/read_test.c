@@ -102,6 +102,10 @@ static int read_across_set_switches(void)
 	struct pfmon *mon = pfmon_open("instructions,cycles;instructions;instructions,cycles", NULL);
 	uint64_t first[5], last[5], now[5];
 
+	/* A child that reads first does not take the page. */
+	if (!fork())
+		_exit(pfmon_read_raw(mon, now) | pfmon_read_raw(mon, now));
+	wait(NULL);
 	if (pfmon_start(mon) || pfmon_read_raw(mon, first) || pfmon_read_raw(mon, first) ||
 	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) || pfmon_read_raw(mon, first))
 		return 1;
@@ -133,6 +137,21 @@ TEST_F(reads, of_several_sets_need_one_only_at_first)
 		syscall(SYS_exit, read_across_set_switches());
 	wait(&status);
 	EXPECT_EQ(variant->allowed ? 0 : SIGKILL, status);
+}
+
+TEST_F(reads, of_several_sets_do_not_count_the_mapping_of_their_page)
+{
+	uint64_t values[4][2], sums[4];
+
+	pfmon_close(self->mon);
+	usleep(LEASE_LINGER_US);
+	self->mon = pfmon_open("instructions:k;instructions:k", NULL);
+	ASSERT_OK(pfmon_start(self->mon));
+	for (int i = 0; i < 4; i++) {
+		ASSERT_OK(pfmon_read_raw(self->mon, values[i]));
+		sums[i] = values[i][0] + values[i][1];
+	}
+	EXPECT_GE(on_debug_kernel() ? MILLION : 30000 + SLACK, sums[3] - sums[0]);
 }
 
 TEST_F(reads, of_several_sets_agree_with_the_system_call_after_each_start)
