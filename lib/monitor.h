@@ -82,8 +82,8 @@ struct pfmon {
 };
 
 #define for_each_event(event, mon) \
-	for (struct pfm_event *event = (mon)->events; \
-	     event < (mon)->events + (mon)->event_count; event++)
+	for (struct pfm_event *event = (mon)->events, *event##_end = event + (mon)->event_count; \
+	     event < event##_end; event++)
 
 static inline bool pfm_has_flag(const struct pfmon *mon, uint64_t flags)
 {
