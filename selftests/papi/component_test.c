@@ -103,15 +103,16 @@ TEST(domains)
 {
 	int set = set_of(PAPI_TOT_INS, 0);
 	PAPI_option_t option = { .domain = { .eventset = set, .domain = PAPI_DOM_KERNEL } };
-	long long kernel, both, in_kernel = on_debug_kernel() ? LOOP * 9 / 10 : LOOP / 10;
+	long long loop = on_debug_kernel() ? 10 * LOOP : LOOP, kernel, both;
+	long long in_kernel = on_debug_kernel() ? loop / 2 : loop / 10;
 
 	OK(PAPI_set_opt(PAPI_DOMAIN, &option));
-	count_loop(set, LOOP, &kernel);
+	count_loop(set, loop, &kernel);
 	option.domain.domain = PAPI_DOM_ALL;
 	OK(PAPI_set_opt(PAPI_DOMAIN, &option));
-	count_loop(set, LOOP, &both);
+	count_loop(set, loop, &both);
 	EXPECT_ABOUT(100, kernel, in_kernel);
-	EXPECT_ABOUT(LOOP + 100, both, in_kernel);
+	EXPECT_ABOUT(loop + 100, both, in_kernel);
 }
 
 TEST(a_refused_domain_leaves_the_set_working)

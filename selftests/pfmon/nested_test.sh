@@ -8,12 +8,14 @@
 
 many=$(printf 'instructions,%.0s' {1..15})instructions
 size=$((10 * U))
+# The debug kernel's own code takes up much of a slice.
+[ "$SELFTEST_KERNEL" = debug ] && error=$((size * 15 / 100)) || error=$((size * 3 / 100))
 
 # nest NAME OUTER INNER [VARIABLE=VALUE]: checks pfmon's count, and sets "inner" to what the program said.
 nest()
 {
 	inner=$(pfmon -x, -o "$out" -e "$2" -- env "${@:4}" ./self "$3" $size)
-	check_range "$1: pfmon is right" $((size * 97 / 100)) $((size * 110 / 100)) \
+	check_range "$1: pfmon is right" $((size - error)) $((size * 107 / 100 + error)) \
 		"$(head -n 1 "$out" | cut -d, -f1)"
 }
 
@@ -21,7 +23,7 @@ nest 'one event each' instructions instructions
 check_range '... and so is the program' $size $((size + 1500)) "${inner% perfmon}"
 
 nest 'the program has sets that take turns' instructions "$many"
-check_range '... and so is its estimate' $((size * 97 / 100)) $((size * 103 / 100)) "${inner% perfmon}"
+check_range '... and so is its estimate' $((size - error)) $((size + error)) "${inner% perfmon}"
 
 nest 'its set needs every counter' instructions "{${many#*,*,*,*,*,*,}}"
 check_match '... and it is told who has the rest' 'does not fit .*other monitors' "$inner"
