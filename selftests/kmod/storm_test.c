@@ -15,7 +15,9 @@ static void expect_progress(struct __test_metadata *_metadata, int fd, int nr_se
 		known_loop(MILLION / 10);
 		getppid();
 	}
-	MUST(ctx_stop(fd));
+	MUST(ctx_unload(fd));
+	/* The CPU may still be throttled, and the next test would find it so. */
+	let_leases_lapse();
 	ASSERT_EQ(0, system("rmmod slow_interrupts"));
 	for (int set = 0; set < nr_sets; set++)
 		counted += read_pmd(fd, set, 1);

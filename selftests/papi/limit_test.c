@@ -37,8 +37,9 @@ TEST(a_full_event_set_refuses_one_more_and_still_counts)
 	OK(PAPI_start(set));
 	known_loop(LOOP);
 	OK(PAPI_stop(set, values));
+	/* Each set has a few turns, and one of the debug kernel's ticks can take a whole one. */
 	for (int i = 0; i < MOST; i++)
-		ASSERT_LT(llabs(values[i] - LOOP), LOOP / 10);
+		ASSERT_LT(llabs(values[i] - LOOP), on_debug_kernel() ? LOOP * 9 / 10 : LOOP / 10);
 }
 
 TEST_HARNESS_MAIN
