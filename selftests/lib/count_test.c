@@ -106,15 +106,16 @@ TEST(a_full_set_is_exact_and_one_more_makes_two)
 TEST(the_ordinary_read_is_the_estimate)
 {
 	struct pfmon *mon = pfmon_open(repeated("instructions", 18), NULL);
-	/* perf's rotation takes time in which nothing counts. */
-	uint64_t least = (on_debug_kernel() ? 85 : 96) * MILLION;
+	/* perf's rotation takes time in which nothing counts, and more of some sets' than of others'. */
+	uint64_t error = (on_debug_kernel() ? 15 : 4) * MILLION;
+	uint64_t least = 100 * MILLION - error, most = 100 * MILLION + error;
 	struct pfmon_count counts[18];
 
 	ASSERT_OK(count_loop(mon, 100 * MILLION, counts));
 	for (int i = 0; i < 18; i++) {
-		EXPECT_WITHIN(least, 104 * MILLION, counts[i].value);
+		EXPECT_WITHIN(least, most, counts[i].value);
 		EXPECT_GT(70 * MILLION, counts[i].raw);
-		EXPECT_WITHIN(least, 104 * MILLION, counts[i].raw / counts[i].coverage);
+		EXPECT_WITHIN(least, most, counts[i].raw / counts[i].coverage);
 		EXPECT_NE(0, counts[i].flags & PFMON_ESTIMATED);
 		EXPECT_EQ(core_source() == PFMON_SOURCE_MODULE, !!(counts[i].flags & PFMON_HAS_INTERVAL));
 		EXPECT_WITHIN(counts[i].low, counts[i].high, counts[i].value);

@@ -8,6 +8,7 @@
 #include <kselftest_harness.h>
 
 #include "common.h"
+#include "kmod/machine.h"
 
 #define MOST	384
 #define LOOP	40000000
