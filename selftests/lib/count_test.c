@@ -103,12 +103,13 @@ TEST(a_full_set_is_exact_and_one_more_makes_two)
 	EXPECT_EQ(3, pfmon_plan(pfmon_new(repeated("instructions", 3 * counters), NULL)));
 }
 
+/* perf's rotation takes time in which nothing counts, and more of some sets' than of others'. */
+#define ERROR_PERCENT (on_debug_kernel() ? 15 : 4)
+
 TEST(the_ordinary_read_is_the_estimate)
 {
 	struct pfmon *mon = pfmon_open(repeated("instructions", 18), NULL);
-	/* perf's rotation takes time in which nothing counts, and more of some sets' than of others'. */
-	uint64_t error = (on_debug_kernel() ? 15 : 4) * MILLION;
-	uint64_t least = 100 * MILLION - error, most = 100 * MILLION + error;
+	uint64_t least = (100 - ERROR_PERCENT) * MILLION, most = (100 + ERROR_PERCENT) * MILLION;
 	struct pfmon_count counts[18];
 
 	ASSERT_OK(count_loop(mon, 100 * MILLION, counts));
@@ -166,6 +167,7 @@ TEST(the_plan_uses_only_counters_that_are_free)
 	struct pfmon *mon;
 	char text[512];
 
+	pin(0, 0);
 	attr.pinned = 1;
 	for (int i = 0; i < 3; i++)
 		ASSERT_LE(0, perf_open(&attr, -1, 0, -1));
@@ -176,7 +178,8 @@ TEST(the_plan_uses_only_counters_that_are_free)
 	mon = pfmon_open(repeated("instructions", before), NULL);
 	ASSERT_OK(count_loop(mon, 50 * MILLION, counts));
 	for (unsigned int i = 0; i < before; i++)
-		EXPECT_WITHIN(48 * MILLION, 52 * MILLION, counts[i].value);
+		EXPECT_WITHIN((100 - ERROR_PERCENT) * MILLION / 2, (100 + ERROR_PERCENT) * MILLION / 2,
+			      counts[i].value);
 }
 
 #ifdef __aarch64__
