@@ -50,10 +50,14 @@ silicon = $(shell grep -l 'Runs on:.*silicon' $(wildcard selftests/*/*_test.* se
 silicon_programs = $(foreach source,$(filter %.c,$(silicon)), \
 	$(if $(filter $(call objects_of,$(source)),$(objects)),$(B)/$(source:.c=)))
 
+.PHONY: silicon-tests
+silicon-tests:
+	@$(MAKE) all selftests-data test-modules $(silicon_programs) \
+		$(patsubst %/,needs/%,$(sort $(dir $(silicon))))
+
 # The report alone goes to standard output.
 bug-report:
-	@$(MAKE) all selftests-data test-modules $(silicon_programs) \
-		$(patsubst %/,needs/%,$(sort $(dir $(silicon)))) >&2
+	@$(MAKE) silicon-tests >&2
 	@$(if $(filter-out 0,$(shell id -u)),sudo) $(B)/selftests/runner/bug-report
 
 # For clang-tidy: each C source, and the flags that it is compiled with.
