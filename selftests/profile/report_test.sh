@@ -36,6 +36,15 @@ check_match '--smpl-cum-threshold' 'and 1 more, with 5.00%' "$(pfmon-report --sm
 check_equal 'one rank' $'main;inlining 25000\nmain;triple 20000' "$(folded --rank=1 --event=cycles run)"
 check_equal 'one thread' 'main;triple 10000' "$(folded --thread=101 --event=instructions run)"
 
+# Rank 0 gains a thread with 120 of its 145 samples, and loses a sixth of its cycles' samples.
+cp -r run lossy
+jq -c '.threads += [[100, 7, "second"]] | .tallies[1, 6] = 1 | .events[0].lost = 11' \
+	run/launch/rank-0.json.profile >lossy/launch/rank-0.json.profile
+check_match "a thread has its share of its rank's lost samples" \
+	'^samples 120 lost 8 .*its share of them.* 17% of the samples of cycles were lost' \
+	"$(pfmon-report --thread=7 lossy)"
+check_match "and none of another rank's" '^samples 55 lost 0 ' "$(pfmon-report --thread=101 lossy)"
+
 mkdir moved
 sed 's/$/\r/' shapes.c >moved/shapes.c
 rm shapes.c

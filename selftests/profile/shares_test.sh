@@ -90,10 +90,18 @@ sampling=(-e cycles --long-smpl-periods=200)
 rate=$(sysctl -n kernel.perf_event_max_sample_rate)
 sysctl -qw kernel.perf_event_max_sample_rate=10000
 record run -- "$here/nest-O2" 30
+sampling=(-e cycles --long-smpl-periods=23603)
+record job -- ./mpiexec "$here/loader" "$here/libwork.so" "$here/libother.so" $((rounds * 2)) >/dev/null
 sysctl -qw kernel.perf_event_max_sample_rate="$rate"
 check_match 'throttling is counted' '^samples [0-9]+ lost [0-9]+ throttled [1-9]' "$(cat run.log)"
 check_match 'and the report warns of it' 'lost or throttled' "$(pfmon-report run)"
 check_range 'and the three still account for the count' 0.99 1.01 "$(accounted_for)"
+missed_share() { sed -n 's/^warning: \([0-9]*\)% of the samples .*/\1/p'; }
+of_job=$(missed_share <job.log)
+for rank in 0 1; do
+	check_range "around a launcher, rank $rank has its share of the throttling" $((of_job - 1)) \
+		$((of_job + 1)) "$(pfmon-report --rank=$rank --view=flat job | missed_share)"
+done
 
 sampling=(-e cycles --long-smpl-periods=23603 --smpl-entries=64)
 stalled

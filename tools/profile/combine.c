@@ -29,24 +29,25 @@ static uint32_t add_event(struct combiner *merge, const struct event *event)
 }
 
 /* Ranks need not have measured the same events, or in the same order. */
-static uint32_t *merge_events(struct combiner *merge, const struct profile *part)
+static uint32_t *merge_events(struct combiner *merge, struct profile *part, const uint32_t *chosen)
 {
 	uint32_t *events = xcalloc(part->about.nr_events, sizeof(*events));
 	int *matches = result_match_events(&merge->run, &part->about);
 
 	for (size_t i = 0; i < part->about.nr_events; i++) {
-		const struct sampling *from = &part->sampling[i];
+		struct sampling from = merge->only_tid ? profile_part(part, i, chosen) :
+							 part->sampling[i];
 		struct sampling *to;
 
 		events[i] = matches[i] < 0 ? add_event(merge, &part->about.events[i]) :
 					     merge->run_start + matches[i];
 		to = &merge->all->sampling[events[i]];
 		count_add(&merge->all->about.totals[events[i]], &part->about.totals[i]);
-		to->period = from->period;
-		to->lost += from->lost;
-		to->throttled += from->throttled;
-		to->inexact |= from->inexact;
-		to->seen += from->seen;
+		to->period = from.period;
+		to->lost += from.lost;
+		to->throttled += from.throttled;
+		to->inexact |= from.inexact;
+		to->seen += from.seen;
 	}
 	free(matches);
 	return events;
@@ -105,15 +106,18 @@ static uint32_t add_thread(struct profile *all, const struct thread *from)
 	return all->nr_threads;
 }
 
-void combine_add(struct combiner *merge, const struct profile *part)
+void combine_add(struct combiner *merge, struct profile *part)
 {
-	uint32_t *events = merge_events(merge, part), *stacks = merge_stacks(merge->all, part);
-	uint32_t *threads = xcalloc(part->nr_threads, sizeof(*threads));
+	uint32_t *threads = xcalloc(part->nr_threads, sizeof(*threads)), *events;
+	uint32_t *stacks = merge_stacks(merge->all, part);
 	struct profile *all = merge->all;
 
+	for (size_t i = 0; i < part->nr_threads; i++)
+		threads[i] = !merge->only_tid || part->threads[i].tid == merge->only_tid;
+	events = merge_events(merge, part, threads);
 	merge_description(merge, part);
 	for (size_t i = 0; i < part->nr_threads; i++)
-		if (!merge->only_tid || part->threads[i].tid == merge->only_tid)
+		if (threads[i])
 			threads[i] = add_thread(all, &part->threads[i]);
 	for (size_t i = 0; i < part->nr_tallies; i++) {
 		struct tally tally = part->tallies[i];

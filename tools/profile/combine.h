@@ -16,7 +16,7 @@ struct combiner {
 /* What follows is from another run, whose events are added after those so far. */
 void combine_next_run(struct combiner *merge);
 /* Adds one process's profile. */
-void combine_add(struct combiner *merge, const struct profile *part);
+void combine_add(struct combiner *merge, struct profile *part);
 void combine_finish(struct combiner *merge);
 
 #endif

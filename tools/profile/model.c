@@ -75,6 +75,39 @@ bool profile_has_kernel(const struct profile *profile)
 	return false;
 }
 
+static uint64_t portion(uint64_t amount, uint64_t part, uint64_t whole)
+{
+	return whole ? ((__uint128_t)amount * part + whole / 2) / whole : 0;
+}
+
+struct sampling profile_part(struct profile *profile, uint32_t event, const uint32_t *chosen)
+{
+	struct sampling *whole = &profile->sampling[event], part = *whole;
+	uint64_t taken = 0, value = 0, from = whole->shared_out;
+
+	part.taken = 0;
+	part.value = 0;
+	for (size_t i = 0; i < profile->nr_tallies; i++) {
+		const struct tally *tally = &profile->tallies[i];
+
+		if (tally->event != event)
+			continue;
+		taken += tally->samples;
+		value += tally->value;
+		part.taken += chosen[tally->thread] ? tally->samples : 0;
+		part.value += chosen[tally->thread] ? tally->value : 0;
+	}
+	whole->shared_out += part.taken;
+	part.seen = portion(whole->seen, part.value, value);
+	part.lost = portion(whole->lost, whole->shared_out, taken) - portion(whole->lost, from, taken);
+	part.throttled = portion(whole->throttled, whole->shared_out, taken) -
+			 portion(whole->throttled, from, taken);
+	if ((part.lost || part.throttled) && part.taken < taken)
+		result_warn(&profile->about, "lost and throttled samples cannot be traced, so %s",
+			    "each thread or rank is given its share of them");
+	return part;
+}
+
 uint32_t profile_object(struct profile *profile, const struct object *like)
 {
 	/* Without a build id, a file is known by its size and time. */

@@ -72,6 +72,7 @@ struct sampling {
 	bool inexact;		/* throttled is only a lower bound */
 	uint64_t seen;		/* events that the samples stand for, before scaling */
 	uint64_t value;		/* the sum of the tallies, which shares are shares of */
+	uint64_t shared_out;	/* samples of the threads that have had their part of the losses */
 };
 
 struct profile {
@@ -79,7 +80,6 @@ struct profile {
 	struct result about;
 	struct sampling *sampling;	/* one for each of those */
 	bool has_callers;
-	bool losses_saved;
 
 	struct object *objects;
 	struct site *sites;
@@ -101,6 +101,13 @@ void profile_add_metric(struct profile *profile, const char *name, const char *e
 void profile_copy_metrics(struct profile *profile, const struct result *result);
 
 bool profile_has_kernel(const struct profile *profile);
+
+/*
+ * The sampling of @event in the threads that are not 0 in @chosen. Nobody knows
+ * whose samples went missing, so they get as much of the losses as they have of the
+ * samples, with a warning. Successive parts are rounded so that they add up.
+ */
+struct sampling profile_part(struct profile *profile, uint32_t event, const uint32_t *chosen);
 
 /* These find the entry or add it, and return its number. */
 uint32_t profile_object(struct profile *profile, const struct object *like);

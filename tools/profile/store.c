@@ -101,22 +101,15 @@ static uint32_t *choose_threads(const struct profile *profile, const struct resu
 	return numbers;
 }
 
-static json_t *event_json(const struct profile *profile, size_t event, const uint32_t *threads)
+static json_t *event_json(struct sampling sampling)
 {
-	const struct sampling *sampling = &profile->sampling[event];
-	bool losses = !profile->losses_saved;
-	__uint128_t part = 0;
-
-	for (size_t i = 0; i < profile->nr_tallies; i++)
-		if (profile->tallies[i].event == event && threads[profile->tallies[i].thread])
-			part += profile->tallies[i].value;
 	return must_have(json_pack("{s:i, s:I, s:I, s:I, s:b, s:I}",
-				   "event", (int)sampling->result_event,
-				   "period", (json_int_t)sampling->period,
-				   "lost", (json_int_t)(losses ? sampling->lost : 0),
-				   "throttled", (json_int_t)(losses ? sampling->throttled : 0),
-				   "throttled_exact", !sampling->inexact,
-				   "seen", (json_int_t)(part * sampling->seen / (sampling->value ?: 1))));
+				   "event", (int)sampling.result_event,
+				   "period", (json_int_t)sampling.period,
+				   "lost", (json_int_t)sampling.lost,
+				   "throttled", (json_int_t)sampling.throttled,
+				   "throttled_exact", !sampling.inexact,
+				   "seen", (json_int_t)sampling.seen));
 }
 
 static json_t *object_json(const struct object *object)
@@ -164,11 +157,9 @@ static void add_code(json_t *document, struct profile *profile, const char *resu
 
 static void add_samples(json_t *document, const struct profile *profile, const uint32_t *numbers)
 {
-	json_t *events = add_array(document, "events"), *threads = add_array(document, "threads");
-	json_t *stacks = add_array(document, "stacks"), *tallies = add_array(document, "tallies");
+	json_t *threads = add_array(document, "threads"), *stacks = add_array(document, "stacks");
+	json_t *tallies = add_array(document, "tallies");
 
-	for (size_t i = 0; i < profile->about.nr_events; i++)
-		json_array_append_new(events, event_json(profile, i, numbers));
 	for (size_t i = 0; i < profile->nr_threads; i++) {
 		const struct thread *thread = &profile->threads[i];
 
@@ -194,7 +185,7 @@ int store_save(struct profile *profile, const char *result_path, const struct re
 	json_t *document = must_have(json_pack("{s:s, s:i, s:b}", "format", PROFILE_FORMAT,
 					       "version", PROFILE_VERSION,
 					       "callers", profile->has_callers));
-	json_t *warnings = add_array(document, "warnings");
+	json_t *warnings = add_array(document, "warnings"), *events = add_array(document, "events");
 	uint32_t *threads = choose_threads(profile, rank);
 	char *path = store_path(result_path);
 	mode_t mask;
@@ -202,7 +193,9 @@ int store_save(struct profile *profile, const char *result_path, const struct re
 
 	add_code(document, profile, result_path);
 	add_samples(document, profile, threads);
-	profile->losses_saved = true;
+	for (size_t i = 0; i < profile->about.nr_events; i++)
+		json_array_append_new(events, event_json(rank ? profile_part(profile, i, threads) :
+								profile->sampling[i]));
 	for (size_t i = 0; i < profile->about.nr_warnings; i++)
 		json_array_append_new(warnings, text_json(profile->about.warnings[i]));
 

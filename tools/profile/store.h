@@ -14,8 +14,8 @@ char *store_copy_path(const char *result_path, const struct object *object);
 
 /*
  * Also keeps a copy of each file that a stack passes through. With @rank, only
- * the processes that it has threads of are saved; nobody knows whose samples were
- * lost, so they go to the first rank that is. Returns 0 or an errno.
+ * the processes that it has threads of are saved, with their share of the losses.
+ * Returns 0 or an errno.
  */
 int store_save(struct profile *profile, const char *result_path, const struct result *rank);
 
