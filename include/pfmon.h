@@ -374,7 +374,8 @@ int pfmon_each_record(struct pfmon *mon,
 /*
  * A descriptor, owned by the monitor, that is readable when a ring is filling.
  * It does not tell of the target's exit.  With PFMON_PER_THREAD, too, answer it
- * with pfmon_each_record(), which gathers the results of exited threads.
+ * with pfmon_each_record(), which gathers the results of exited threads; and with
+ * PFMON_TARGET_CPUS, where that resumes perf's events on a CPU that is back online.
  */
 int pfmon_poll_fd(struct pfmon *mon);
 

@@ -244,6 +244,7 @@ int pfmon_each_record(struct pfmon *mon,
 	while (mon->poll_fd >= 0 &&
 	       epoll_wait(mon->poll_fd, ready, ARRAY_SIZE(ready), 0) == ARRAY_SIZE(ready))
 		;
+	pfm_hotplug_answer(mon);
 	result = pfm_threads_gather(mon) ?:
 		 pfm_has_flag(mon, PFMON_OVERFLOW_BLOCK) ? pfm_module_walk_blocked(&walk) :
 							   pfm_rings_walk(&mon->rings, &walk);

@@ -10,6 +10,7 @@
 
 #include "error.h"
 #include "monitor.h"
+#include "perf/perf.h"
 
 #define MAX_RECORD_BYTES (UINT16_MAX + 1)
 
@@ -69,6 +70,8 @@ int pfmon_poll_fd(struct pfmon *mon)
 		return -1;
 	pthread_mutex_lock(&mon->lock);
 	result = open_poll_fd(mon) ?: mon->poll_fd;
+	if (result >= 0)
+		pfm_hotplug_listen(mon);
 	pthread_mutex_unlock(&mon->lock);
 	return result;
 }

@@ -9,7 +9,7 @@
 
 #include "../error.h"
 #include "../overflow.h"
-#include "perf.h"
+#include "hotplug.h"
 
 #define SIDE_BAND_BYTES (128 << 10)
 #define EXITS_BYTES (16 << 10)
@@ -67,8 +67,7 @@ static struct pfm_counter *add_counter(struct pfmon *mon, struct perf_event_attr
 	}
 	*counter = (struct pfm_counter){
 		.fd = fd, .event = event, .tid = tid, .cpu = cpu,
-		.id = perf->count > 1 ? counter[-1].id : 0,
-		.switched = event && leader < 0,
+		.switched = event && leader < 0, .leader = leader, .attr = *attr,
 	};
 	if (event) {
 		counter->earlier = perf->tallies[event->index].last_counter;
@@ -140,9 +139,8 @@ static struct pfm_counter *open_sampler(struct opener *opener, struct pfm_event 
 		attr.sample_stack_user = mon->options.stack_bytes;
 	}
 	counter = add_counter(mon, &attr, event, tid, cpu, -1);
-	if (!counter)
+	if (!counter || pfm_sampler_add(mon->perf, counter->fd, event))
 		return NULL;
-	ioctl(counter->fd, PERF_EVENT_IOC_ID, &counter->id);
 	if (*owner)
 		return redirect(counter->fd, *owner - 1) ? NULL : counter;
 	*owner = counter->fd + 1;
@@ -276,6 +274,28 @@ static int open_thread(struct opener *opener, pid_t tid)
 	return 0;
 }
 
+static int open_cpu(struct opener *opener, int id)
+{
+	struct perf_event_attr witness = dummy_attr();
+	struct pfm_perf *perf = opener->mon->perf;
+	size_t first = perf->count;
+	struct pfm_cpu *cpu;
+
+	if (open_unsampled(opener->mon, -1, id) || open_writers(opener, -1, id))
+		return -1;
+	if (perf->count == first)
+		return 0;
+	witness.disabled = 1;
+	witness.read_format = PERF_FORMAT_GROUP;
+	if (!add_counter(opener->mon, &witness, NULL, -1, id, perf->counters[first].fd))
+		return -1;
+	cpu = &perf->hotplug->cpus[perf->hotplug->count++];
+	*cpu = (struct pfm_cpu){ .id = id, .first = first, .witness = perf->count - 1 };
+	for (size_t i = first; i < perf->count; i++)
+		perf->counters[i].home = cpu;
+	return 0;
+}
+
 static int open_instance(struct opener *opener, struct pfm_event *event, const char *pmu)
 {
 	struct perf_event_attr attr = attr_for(opener->mon, event);
@@ -353,8 +373,7 @@ static int open_target(struct opener *opener)
 	else if (mon->options.target != PFMON_TARGET_CPUS)
 		result = open_thread(opener, mon->options.pid);
 	for (size_t i = 0; !result && i < mon->cpus.count; i++)
-		result = open_unsampled(mon, -1, mon->cpus.ids[i]) ?:
-			 open_writers(opener, -1, mon->cpus.ids[i]);
+		result = open_cpu(opener, mon->cpus.ids[i]);
 	for_each_event(event, mon)
 		if (!result && event->code.host_wide)
 			result = open_host_wide(opener, event);
@@ -381,6 +400,8 @@ static int open_once(struct pfmon *mon)
 	mon->perf->tallies = calloc(mon->event_count, sizeof(*mon->perf->tallies));
 	if (!mon->perf->tallies)
 		return pfm_fail_memory();
+	if (pfm_hotplug_open(mon))
+		return -1;
 	if (writes_records(mon))
 		result = pfm_cpus_online(&opener.online);
 	highest = MAX(pfm_ids_highest(&opener.online), pfm_ids_highest(&mon->cpus));
@@ -415,6 +436,8 @@ void pfm_counters_close(struct pfmon *mon)
 	while (perf->count)
 		close(perf->counters[--perf->count].fd);
 	pfm_parts_free(&perf->threads);
+	pfm_hotplug_close(mon);
+	free(perf->samplers);
 	free(perf->counters);
 	free(perf->tallies);
 	free(perf);

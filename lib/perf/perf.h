@@ -19,6 +19,13 @@ unsigned int pfm_probe_counters(void);
 /* Collects what perf has said of exited threads.  The caller holds mon->lock. */
 int pfm_threads_gather(struct pfmon *mon);
 
+/*
+ * Has the poll descriptor tell of a CPU that comes back online, and resumes
+ * counting on those that have.  The caller holds mon->lock.
+ */
+void pfm_hotplug_listen(struct pfmon *mon);
+void pfm_hotplug_answer(struct pfmon *mon);
+
 /* The rest is for this directory. */
 
 /* What read() gives; .lost only where the attribute asked for it. */
@@ -32,10 +39,22 @@ struct pfm_counter {
 	struct pfm_event *event;	/* NULL if it is there for its ring */
 	pid_t tid;			/* -1 for a whole CPU */
 	int cpu;			/* -1 for any */
-	uint64_t id;			/* in its samples; rises from counter to counter */
 	size_t earlier;			/* the event's previous counter, from 1; or 0 */
 	bool switched;			/* by start and stop; a group follows its leader */
 	struct pfm_reading exited;	/* the part that is known to be other threads' */
+
+	/* For hotplug.c */
+	struct pfm_cpu *home;		/* NULL unless it dies with its CPU */
+	struct pfm_reading carried;	/* by those that it has replaced */
+	int64_t lag_ns;			/* of its enabled time behind the started time */
+	int leader, successor;		/* descriptors */
+	struct perf_event_attr attr;
+};
+
+/* Whose samples have this id. */
+struct pfm_sampler {
+	uint64_t id;
+	const struct pfm_event *event;
 };
 
 /* What is kept for each event. */
@@ -51,9 +70,9 @@ struct pfm_perf {
 	struct pfm_counter *counters;
 	struct pfm_tally *tallies;
 	bool missed_threads;
-
-	/* Our own measure of the started time, to notice a CPU that went away. */
-	uint64_t started_ns, started_at;
+	size_t sampler_count;
+	struct pfm_sampler *samplers;	/* by rising id */
+	struct pfm_hotplug *hotplug;	/* for PFMON_TARGET_CPUS */
 
 	struct pfm_rings own_rings;	/* whose records are not the user's */
 	bool lost_records;		/* of those */
@@ -86,6 +105,11 @@ uint64_t pfm_period_of(const struct pfm_event *event);
 
 int pfm_counters_open(struct pfmon *mon);
 void pfm_counters_close(struct pfmon *mon);
+
+int pfm_counter_read(const struct pfm_counter *counter, struct pfm_reading *reading);
+
+/* Makes the samples of @fd, the newest descriptor, known as @event's. */
+int pfm_sampler_add(struct pfm_perf *perf, int fd, const struct pfm_event *event);
 
 /* Fills in a count from a reading. */
 struct pfmon_count pfm_count_of(const struct pfmon *mon, const struct pfm_counter *counter,

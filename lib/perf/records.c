@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* perf's samples and side band, as the everyday API's records. */
+#include <sys/ioctl.h>
+
 #include "perf.h"
 
 /* The layouts that PFM_SAMPLE_TYPE gives; see <linux/perf_event.h>. */
@@ -43,20 +45,30 @@ union side_band {
 	} lost;
 };
 
-/* Counters without an id repeat the one before, so the first with this id is its owner. */
+int pfm_sampler_add(struct pfm_perf *perf, int fd, const struct pfm_event *event)
+{
+	struct pfm_sampler *sampler = PFM_APPEND(perf->samplers, perf->sampler_count);
+
+	if (!sampler)
+		return -1;
+	sampler->event = event;
+	ioctl(fd, PERF_EVENT_IOC_ID, &sampler->id);
+	return 0;
+}
+
 static const struct pfm_event *event_with_id(const struct pfm_perf *perf, uint64_t id)
 {
-	size_t low = 0, high = perf->count - 1;
+	size_t low = 0, high = perf->sampler_count - 1;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (perf->counters[middle].id < id)
+		if (perf->samplers[middle].id < id)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return perf->counters[low].event;
+	return perf->samplers[low].event;
 }
 
 static uint64_t sample_time(const struct perf_event_header *header)

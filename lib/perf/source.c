@@ -3,43 +3,22 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "../error.h"
-#include "perf.h"
+#include "hotplug.h"
 
-/* By how much perf's clock may fall behind ours before a CPU counts as having been away. */
-#define CLOCK_SLACK_NS 10000000
-#define CLOCK_SLACK_SHARE 100
+/* By how much a counter's clock may fall behind ours before we look whether it is dead. */
+#define SUSPECT_LAG_NS 1000000
 
-static uint64_t now_ns(void)
+/* An uncore event has no witness, and counts as dead once it is this far behind. */
+#define UNCORE_SLACK_NS 10000000
+#define UNCORE_SLACK_SHARE 100
+
+/* By our own clock; 0 unless the monitor is of whole CPUs. */
+static uint64_t started_time(const struct pfmon *mon)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-	return pfm_nanoseconds(&now);
-}
-
-/* Returns the started time so far. */
-static uint64_t account_time(struct pfmon *mon, int request)
-{
-	struct pfm_perf *perf = mon->perf;
-	uint64_t now, started_ns;
-
-	if (mon->options.target != PFMON_TARGET_CPUS)
-		return 0;
-	pthread_mutex_lock(&mon->lock);
-	now = now_ns();
-	if (perf->started_at)
-		perf->started_ns += now - perf->started_at;
-	if (request == PERF_EVENT_IOC_DISABLE)
-		perf->started_at = 0;
-	else if (request == PERF_EVENT_IOC_ENABLE || perf->started_at)
-		perf->started_at = now;
-	started_ns = perf->started_ns;
-	pthread_mutex_unlock(&mon->lock);
-	return started_ns;
+	return mon->perf->hotplug ? mon->perf->hotplug->started_ns : 0;
 }
 
 static int switch_all(struct pfmon *mon, unsigned long request)
@@ -55,23 +34,57 @@ static int switch_all(struct pfmon *mon, unsigned long request)
 
 static int start(struct pfmon *mon)
 {
-	if (switch_all(mon, PERF_EVENT_IOC_ENABLE))
-		return -1;
-	account_time(mon, PERF_EVENT_IOC_ENABLE);
-	return 0;
+	int result;
+
+	pfm_hotplug_enter(mon, true);
+	pfm_hotplug_look_at_all(mon);
+	result = switch_all(mon, PERF_EVENT_IOC_ENABLE);
+	if (!result)
+		pfm_hotplug_set_started(mon, true);
+	pfm_hotplug_leave(mon);
+	return result;
 }
 
 static int stop(struct pfmon *mon)
 {
-	account_time(mon, PERF_EVENT_IOC_DISABLE);
-	return switch_all(mon, PERF_EVENT_IOC_DISABLE);
+	int result;
+
+	pfm_hotplug_enter(mon, true);
+	pfm_hotplug_set_started(mon, false);
+	result = switch_all(mon, PERF_EVENT_IOC_DISABLE);
+	pfm_hotplug_look_at_all(mon);
+	pfm_hotplug_leave(mon);
+	return result;
 }
 
-static int read_counter(const struct pfm_counter *counter, struct pfm_reading *reading)
+int pfm_counter_read(const struct pfm_counter *counter, struct pfm_reading *reading)
 {
 	*reading = (struct pfm_reading){};
-	if (read(counter->fd, reading, sizeof(*reading)) < 0)
+	if (!(counter->home && counter->home->away) && read(counter->fd, reading, sizeof(*reading)) < 0)
 		return pfm_fail_const(errno, "cannot read a perf event; was its descriptor closed?");
+	reading->value += counter->carried.value;
+	reading->enabled_ns += counter->carried.enabled_ns;
+	reading->running_ns += counter->carried.running_ns;
+	reading->lost += counter->carried.lost;
+	return 0;
+}
+
+/* A dead counter's enabled time stands still, so a read learns of it without a call of its own. */
+static int read_watchfully(struct pfmon *mon, struct pfm_counter *counter,
+			   struct pfm_reading *reading)
+{
+	int64_t lag_ns;
+
+	if (pfm_counter_read(counter, reading))
+		return -1;
+	if (!counter->home)
+		return 0;
+	lag_ns = (int64_t)(started_time(mon) - reading->enabled_ns);
+	if (counter->home->away || lag_ns > counter->lag_ns + SUSPECT_LAG_NS)
+		pfm_hotplug_look(mon, counter->home);
+	else if (lag_ns > counter->lag_ns)
+		return 0;
+	counter->lag_ns = lag_ns;
 	return 0;
 }
 
@@ -101,28 +114,40 @@ struct pfmon_count pfm_count_of(const struct pfmon *mon, const struct pfm_counte
 	return count;
 }
 
-/* perf does not bring a CPU's event back with the CPU, and its enabled time stops too. */
+static uint64_t time_away(const struct pfmon *mon, const struct pfm_counter *counter,
+			  uint64_t enabled_ns)
+{
+	uint64_t started_ns = started_time(mon);
+
+	if (counter->home)
+		return counter->home->away_ns;
+	if (enabled_ns + UNCORE_SLACK_NS + started_ns / UNCORE_SLACK_SHARE < started_ns)
+		return started_ns - enabled_ns;
+	return 0;
+}
+
 static struct pfmon_count count_of_place(struct pfmon *mon, const struct pfm_counter *counter,
-					 const struct pfm_reading *reading, uint64_t started_ns)
+					 const struct pfm_reading *reading)
 {
 	struct pfmon_count count = pfm_count_of(mon, counter, reading);
+	uint64_t away_ns = time_away(mon, counter, count.enabled_ns);
 
-	if (count.enabled_ns + CLOCK_SLACK_NS + started_ns / CLOCK_SLACK_SHARE < started_ns) {
+	if (away_ns) {
 		count.gaps |= PFMON_GAP_OFFLINE;
-		count.uncounted_ns += started_ns - count.enabled_ns;
-		count.enabled_ns = started_ns;
-		count.coverage = (double)count.running_ns / (double)started_ns;
+		count.uncounted_ns += away_ns;
+		count.enabled_ns += away_ns;
+		count.coverage = (double)count.running_ns / (double)count.enabled_ns;
 	}
 	return count;
 }
 
-static const struct pfm_counter *counter_number(const struct pfmon *mon, size_t number)
+static struct pfm_counter *counter_number(const struct pfmon *mon, size_t number)
 {
 	return number ? &mon->perf->counters[number - 1] : NULL;
 }
 
 #define for_each_counter_of(counter, mon, event) \
-	for (const struct pfm_counter *counter = \
+	for (struct pfm_counter *counter = \
 	     counter_number(mon, (mon)->perf->tallies[(event)->index].last_counter); \
 	     counter; counter = counter_number(mon, counter->earlier))
 
@@ -137,13 +162,12 @@ static int each_place(struct pfmon *mon, const struct pfm_event *event, bool unc
 		      place_visit *visit, void *data)
 {
 	struct pfm_reading sum = { .enabled_ns = UINT64_MAX }, reading;
-	uint64_t started_ns = account_time(mon, 0);
 
 	for_each_counter_of(counter, mon, event) {
 		const struct pfm_counter *next = counter_number(mon, counter->earlier);
 		struct pfmon_count count;
 
-		if (read_counter(counter, &reading))
+		if (read_watchfully(mon, counter, &reading))
 			return -1;
 		if (unclaimed) {
 			reading.value -= MIN(counter->exited.value, reading.value);
@@ -155,7 +179,7 @@ static int each_place(struct pfmon *mon, const struct pfm_event *event, bool unc
 		sum.enabled_ns = MIN(sum.enabled_ns, reading.enabled_ns);
 		if (next && counter->tid >= 0 && next->tid == counter->tid)
 			continue;
-		count = count_of_place(mon, counter, &sum, started_ns);
+		count = count_of_place(mon, counter, &sum);
 		if (visit(counter, &count, data))
 			return -1;
 		sum = (struct pfm_reading){ .enabled_ns = UINT64_MAX };
@@ -178,7 +202,7 @@ static int read_total(struct pfmon *mon, const struct pfm_event *event, struct p
 	if (each_place(mon, event, false, add_to_sum, &sum))
 		return -1;
 	if (unlike_cpus) {
-		uint64_t unlike_ns = unlike_cpus * account_time(mon, 0);
+		uint64_t unlike_ns = unlike_cpus * started_time(mon);
 
 		pfm_sum_add(&sum, &(struct pfmon_count){
 			.enabled_ns = unlike_ns, .uncounted_ns = unlike_ns,
@@ -191,29 +215,35 @@ static int read_total(struct pfmon *mon, const struct pfm_event *event, struct p
 
 static int read_totals(struct pfmon *mon, struct pfmon_count *counts, size_t n)
 {
-	for (size_t i = 0; i < n; i++)
-		if (mon->events[i].info.source == PFMON_SOURCE_PERF &&
-		    read_total(mon, &mon->events[i], &counts[i]))
-			return -1;
-	return 0;
+	int result = 0;
+
+	pfm_hotplug_enter(mon, true);
+	for (size_t i = 0; !result && i < n; i++)
+		if (mon->events[i].info.source == PFMON_SOURCE_PERF)
+			result = read_total(mon, &mon->events[i], &counts[i]);
+	pfm_hotplug_leave(mon);
+	return result;
 }
 
 static int read_raw(struct pfmon *mon, uint64_t *values)
 {
-	bool short_of_time = false;
+	int result = 0;
 
+	pfm_hotplug_enter(mon, false);
 	for_each_event(event, mon) {
 		struct pfmon_count count;
 
 		if (event->info.source != PFMON_SOURCE_PERF)
 			continue;
-		if (read_total(mon, event, &count))
-			return -1;
+		if (read_total(mon, event, &count)) {
+			result = -1;
+			break;
+		}
 		values[event->index] = count.raw;
-		short_of_time |= count.gaps ||
-				 (mon->set_count <= 1 && count.running_ns < count.enabled_ns);
+		result |= count.gaps || (mon->set_count <= 1 && count.running_ns < count.enabled_ns);
 	}
-	return short_of_time;
+	pfm_hotplug_leave(mon);
+	return result;
 }
 
 static int add_to_own_part(const struct pfm_counter *counter, const struct pfmon_count *count,
@@ -235,25 +265,27 @@ static bool lost_reports(const struct pfmon *mon, const struct pfm_event *event)
 	struct pfm_reading reading;
 
 	for_each_counter_of(counter, mon, event)
-		if (read_counter(counter, &reading) || reading.lost)
+		if (pfm_counter_read(counter, &reading) || reading.lost)
 			return true;
 	return false;
 }
 
 static int read_parts(struct pfmon *mon, struct pfm_parts *parts)
 {
-	if (pfm_threads_gather(mon))
-		return -1;
+	int result = pfm_threads_gather(mon);
+
+	pfm_hotplug_enter(mon, true);
 	for_each_event(event, mon) {
 		bool shared = pfm_inherits(mon) &&
 			      (!pfm_threads_all_reported(mon, event) || lost_reports(mon, event));
 
 		if (event->code.host_wide && mon->options.target != PFMON_TARGET_CPUS)
 			continue;
-		if (each_place(mon, event, true, shared ? add_to_shared_part : add_to_own_part, parts))
-			return -1;
+		result = result ?: each_place(mon, event, true,
+					      shared ? add_to_shared_part : add_to_own_part, parts);
 	}
-	return pfm_threads_read(mon, parts);
+	pfm_hotplug_leave(mon);
+	return result ?: pfm_threads_read(mon, parts);
 }
 
 /* The kernel's other software events come one at a time, and those it lets through. */
@@ -275,21 +307,23 @@ static int sample_totals(struct pfmon *mon, const struct pfm_event *event,
 {
 	const struct pfm_tally *tally = &mon->perf->tallies[event->index];
 	uint64_t overflows = 0;
+	int result = 0;
 
+	pfm_hotplug_enter(mon, true);
 	for_each_counter_of(counter, mon, event) {
 		struct pfm_reading reading;
 
-		if (read_counter(counter, &reading))
-			return -1;
+		result |= pfm_counter_read(counter, &reading);
 		totals->lost += reading.lost;
 		overflows += reading.value / pfm_period_of(event);
 	}
+	pfm_hotplug_leave(mon);
 	totals->sampled = tally->sampled;
 	/* A full ring drops perf's word of throttling too. */
 	totals->exact = !tally->throttled && !(totals->lost && may_be_throttled(event));
 	if (tally->throttled)
 		totals->throttled = overflows - MIN(totals->sampled + totals->lost, overflows);
-	return 0;
+	return result;
 }
 
 const struct pfm_source pfm_source_perf = {

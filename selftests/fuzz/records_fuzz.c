@@ -185,7 +185,7 @@ static void run_rings(struct machine *m)
 bool fuzz_one(struct input *input)
 {
 	struct pfm_event event = { .period.long_period = 1, .info.levels = PFMON_USER };
-	struct pfm_perf perf = { .count = 1, .counters = &(struct pfm_counter){ .event = &event },
+	struct pfm_perf perf = { .sampler_count = 1, .samplers = &(struct pfm_sampler){ .event = &event },
 				 .tallies = &(struct pfm_tally){} };
 	struct pfmon mon = { .events = &event, .event_count = 1, .perf = &perf,
 			     .options = { .flags = PFMON_CALL_CHAIN | PFMON_FRAME_REGISTERS,

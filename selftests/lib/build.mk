@@ -8,3 +8,4 @@ ifneq ($(filter aarch64 x86_64,$(MACHINE)),)
 $(foreach example,$(wildcard Documentation/examples/*.c), \
 	$(call helper,$(basename $(notdir $(example))),$(example),$(LIBPFMON)))
 endif
+$(call test_needs,$(B)/selftests/pfmon/work)
