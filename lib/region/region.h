@@ -17,6 +17,9 @@
 #define PFM_REGION_MAX_NAME	4096
 #define PFM_REGION_MAX_DEPTH	65536
 
+#define PFM_HEADER_SPOILT \
+	"the command has overwritten what its markers are to count; look for a stray pointer"
+
 enum pfm_language {
 	PFM_C,
 	PFM_FORTRAN,

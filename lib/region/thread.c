@@ -91,7 +91,9 @@ static struct pfmon *open_monitor(const struct pfm_regions_header *header, bool 
 
 	memcpy(options.mux_params, header->mux_params, sizeof(options.mux_params));
 	mon = pfmon_new(header->text + header->event_count, &options);
-	if (mon)
+	if (mon && mon->event_count != header->event_count)
+		sets = pfm_fail(EINVAL, PFM_HEADER_SPOILT);
+	else if (mon)
 		mon->unscaled = true;
 	for (size_t i = 0; mon && !sets && i < header->event_count; i++)
 		if (pfmon_event(mon, i)->levels != (unsigned int)header->text[i])

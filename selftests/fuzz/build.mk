@@ -19,13 +19,15 @@ fuzzed_walker := $(addprefix tools/profile/,binary.c capture.c cfi.c map.c model
 $(call harness,binary,$(PROFILE_REPORT_SOURCES),$(PROFILE_REPORT_LIBS))
 $(call harness,event_file,tools/pfmon/event_file.c)
 $(call harness,events,,$(fuzzed_library) $(call wrap,open scandir pfm_name_suggest))
+$(call harness,file_names)
 $(call harness,flow,$(PROFILE_REPORT_SOURCES),$(PROFILE_REPORT_LIBS) $(call wrap,binary_bytes))
 $(call harness,launcher,tools/pfmon/launcher.c)
+$(call harness,markers,,$(fuzzed_library) $(call wrap,open stat pfm_name_suggest pfmon_plan))
 $(call harness,metrics)
 $(call harness,mux_options,$(fuzzed_mux),$(call wrap,policy_load))
 $(call harness,options,$(addprefix tools/pfmon/,address.c help.c options.c options_settle.c \
 	sample_options.c) tools/mux/policy_option.c,$(fuzzed_library))
-$(call harness,proc,$(fuzzed_walker) tools/pfmon/info.c tools/pfmon/launcher.c, \
+$(call harness,proc,$(fuzzed_walker) $(addprefix tools/pfmon/,address.c info.c launcher.c), \
 	$(fuzzed_library) $(PROFILE_REPORT_LIBS) $(call wrap,fopen open_regular))
 $(call harness,profile,$(d)/json.c $(PROFILE_REPORT_SOURCES),$(PROFILE_REPORT_LIBS))
 $(call harness,records,$(fuzzed_walker),$(fuzzed_library) $(PROFILE_REPORT_LIBS))

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The text of every file in /proc that the commands read: maps, kallsyms, cpuinfo and so on. */
+/* The text of every file in /proc that we read: maps, kallsyms, cpuinfo and so on. */
+#include <elf.h>
 #include <sys/socket.h>
 
+#include "../../lib/perf/perf.h"
+#include "../../tools/pfmon/address.h"
 #include "../../tools/pfmon/info.h"
 #include "../../tools/pfmon/options_settle.c"
 #include "../../tools/pfmon/ranks.c"
@@ -62,6 +65,14 @@ static void read_proxy_command(void)
 	close(ends[1]);
 }
 
+static void read_thread_status(void)
+{
+	struct pfm_perf perf = {};
+
+	assert(!pfm_threads_add(&(struct pfmon){ .perf = &perf }, NO_SUCH_PID));
+	pfm_parts_free(&perf.threads);
+}
+
 bool fuzz_one(struct input *input)
 {
 	struct result host = {};
@@ -73,6 +84,10 @@ bool fuzz_one(struct input *input)
 	is_process(NO_SUCH_PID);
 	info_describe_host(&host);
 	result_free(&host);
+	read_thread_status();
+	/* Whatever is not an auxiliary vector with an entry point is refused. */
+	if (memmem(input->at, input->size, &(unsigned long){ AT_ENTRY }, sizeof(long)))
+		address_of_entry(NO_SUCH_PID);
 	contents = NULL;
 	return true;
 }

@@ -12,9 +12,10 @@
 #include "fuzz.h"
 
 #define RING_BYTES	1024
+#define NR_EVENTS	2
 #define NO_SUCH_PID	0x7f000000
 
-enum { MODULE, PERF, SIDE_BAND, NR_RINGS };
+enum { MODULE, PERF, SIDE_BAND, EXITS, NR_RINGS };
 
 struct machine {
 	struct input *input;
@@ -71,6 +72,11 @@ static uint32_t put_sample(struct machine *m, int ring)
 	put(m, take_address(m));
 	put(m, take_ids(m));
 	put_some(m, ring == MODULE ? 3 : 2);
+	if (ring == MODULE) {
+		/* The count of the event that is not sampled. */
+		put(m, 1);
+		put_some(m, 1);
+	}
 	put(m, nr);
 	while (nr--)
 		put(m, take_byte(m) & 1 ? PERF_CONTEXT_USER : take_address(m));
@@ -110,6 +116,22 @@ static uint32_t put_side_band(struct machine *m)
 	return type;
 }
 
+/* Both sources' other records are numbers throughout. */
+static uint32_t put_other(struct machine *m, int ring)
+{
+	put(m, take_ids(m));
+	put_some(m, 1);
+	if (ring == PERF)
+		return PERF_RECORD_THROTTLE;
+	if (ring == EXITS) {
+		put_some(m, 3);
+		return PERF_RECORD_READ;
+	}
+	put(m, (uint64_t)NR_EVENTS << 48);
+	put_some(m, 2 + NR_EVENTS);
+	return PFM_RECORD_SLICE;
+}
+
 static void check_order(const void *node, VISIT which, void *data)
 {
 	const struct mapping *mapping = *(struct mapping *const *)node;
@@ -147,24 +169,29 @@ static void drain(struct machine *m, struct pfm_rings *rings)
 static void write_record(struct machine *m, struct pfm_rings *rings)
 {
 	uint8_t choice = take_byte(m);
-	struct pfm_ring *ring = &rings->rings[choice % 4 % NR_RINGS];
+	struct pfm_ring *ring = &rings->rings[choice % NR_RINGS];
 	struct perf_event_header header = { .misc = (choice & 0x60) << 8 | (choice >> 2 & 3) };
 
 	m->words = 1;
-	header.type = ring->tag == SIDE_BAND ? put_side_band(m) : put_sample(m, ring->tag);
+	if (ring->tag == SIDE_BAND)
+		header.type = put_side_band(m);
+	else if (ring->tag == EXITS || choice >= 0xe0)
+		header.type = put_other(m, ring->tag);
+	else
+		header.type = put_sample(m, ring->tag);
 	header.size = 8 * m->words;
 	memcpy(m->record, &header, sizeof(header));
 	if (ring->control->data_head + header.size - ring->control->data_tail > RING_BYTES)
 		drain(m, rings);
 	for (size_t i = 0; i < m->words; i++, ring->control->data_head += 8)
 		memcpy((char *)ring->data + ring->control->data_head % RING_BYTES, &m->record[i], 8);
-	m->written++;
+	m->written += header.type != PERF_RECORD_THROTTLE && header.type != PERF_RECORD_READ;
 }
 
 static void run_rings(struct machine *m)
 {
 	const struct pfm_ring_format *formats[NR_RINGS] = {
-		&pfm_format_module, &pfm_format_samples, &pfm_format_side_band,
+		&pfm_format_module, &pfm_format_samples, &pfm_format_side_band, &pfm_format_exits,
 	};
 	struct perf_event_mmap_page controls[NR_RINGS] = {};
 	struct pfm_ring all[NR_RINGS];
@@ -184,12 +211,24 @@ static void run_rings(struct machine *m)
 
 bool fuzz_one(struct input *input)
 {
-	struct pfm_event event = { .period.long_period = 1, .info.levels = PFMON_USER };
-	struct pfm_perf perf = { .sampler_count = 1, .samplers = &(struct pfm_sampler){ .event = &event },
-				 .tallies = &(struct pfm_tally){} };
-	struct pfmon mon = { .events = &event, .event_count = 1, .perf = &perf,
-			     .options = { .flags = PFMON_CALL_CHAIN | PFMON_FRAME_REGISTERS,
-					  .stack_bytes = 64 } };
+	struct pfm_event events[NR_EVENTS] = {
+		{ .period.long_period = 1, .info.levels = PFMON_USER }, { .index = 1 },
+	};
+	struct pfm_counter counters[NR_RINGS] = { [EXITS].event = &events[1] };
+	struct pfm_perf perf = {
+		.counters = counters, .tallies = (struct pfm_tally[NR_EVENTS]){},
+		.sampler_count = 1, .samplers = &(struct pfm_sampler){ .event = events },
+		.threads.event_count = NR_EVENTS,
+	};
+	struct pfm_module module = {
+		.events = (struct pfm_event *[]){ &events[0], &events[1] },
+		.set_starts = (size_t[]){ 0, NR_EVENTS },
+	};
+	struct pfmon mon = {
+		.events = events, .event_count = NR_EVENTS, .perf = &perf, .module = &module,
+		.options.flags = PFMON_CALL_CHAIN | PFMON_FRAME_REGISTERS | PFMON_SAMPLE_COUNTS,
+		.options.stack_bytes = 64,
+	};
 	struct machine *m = xcalloc(1, sizeof(*m));
 	bool sampled;
 
@@ -202,6 +241,7 @@ bool fuzz_one(struct input *input)
 	cfi_free(&m->walker.cfi);
 	tasks_free(&m->tasks);
 	profile_free(m->tasks.profile);
+	pfm_parts_free(&perf.threads);
 	free(m);
 	return sampled;
 }

@@ -58,6 +58,10 @@ def text_seeds():
         "0000000000000100 T _stext\n0000000000000180 t $x\n0000000000001000 t one\t[module]\n",
         "processor\t: 0\nmodel name\t: a b\nCPU part\t: 0xd07\n\n", "Name:\ta\nTgid:\t7\n",
         "proxy\0--control-port\0host:4711\0", "A=b\0PMI_RANK=1\0PMI_SIZE=2\0")
+    put("proc", struct.pack("=6Q", 3, 64, 9, 4096, 0, 0))
+    put("file_names", *map(lines, (
+        "Mine,own a:b/c config b/c/mine.Metrics config/pfmon/metrics/own.metrics run/rank-0.json",
+        "y=seconds a b run/one/rank-1.json run/one/rank-02.json run/two/rank-0.json.part")))
     put("text", "=a,\"b\" 'c' $(d)\r\n", "#\u00e9\u4e16\t\x1b", b"\xef\xbb\xbfa\rb\xff\xc2\x9b")
     put("launcher", *map(lines, (
         "OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=4 OMPI_MCA_ess_base_jobid=7",
@@ -114,6 +118,12 @@ def region_seeds():
         put("regions", struct.pack("=H2x", size // 8) + 2 * chunk)
 
 
+def marker_seeds():
+    header = struct.pack("=Q2I3Q512x48x64s2I", 0xfeed, 1, 0, 4096, 4096, 65536, b"", 0, 2)
+    put("markers", *(variable + b"\0" + header + b"\1\3page-faults,task-clock"
+                     for variable in (b"7:100:feed", b"7:101:feed")))
+
+
 def trace_seeds():
     for sets in [0, 0, 0], [0, 1, 1]:
         trace = b"PFMSLICE" + struct.pack("<2I", 1, 3)
@@ -136,5 +146,6 @@ def code_seeds():
     put("records", *(random.Random(seed).randbytes(512) for seed in range(4)))
 
 
-for make in text_seeds, result_seeds, profile_seeds, region_seeds, trace_seeds, code_seeds:
+for make in (text_seeds, result_seeds, profile_seeds, region_seeds, marker_seeds, trace_seeds,
+             code_seeds):
     make()

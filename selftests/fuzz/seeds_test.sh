@@ -32,4 +32,13 @@ for format in c:0-7 config00:0-7 config3:0-7; do
 done
 check_equal 'so is a negative term after a blank' 1 "$(accepts events 'box/config= -1/')"
 
+check_equal "the markers do not open another process's pipe" 1 "$(accepts markers 8:101:feed)"
+# OFFSET:STATUS in the first seed: the header's size, used, limit and number of events.
+for spoilt in 31:1 39:0 47:1 679:1 682:1; do
+	cp "$TMPDIR/seeds/markers/0" "$TMPDIR/input"
+	printf '\1' | dd of="$TMPDIR/input" bs=1 seek=$((${spoilt%:*})) conv=notrunc status=none
+	FUZZ_DIRECTORY=$(mktemp -d) ./markers_fuzz "$TMPDIR/input" 2>/dev/null
+	check_equal "the markers survive a header that is spoilt at byte ${spoilt%:*}" "${spoilt#*:}" $?
+done
+
 finish
