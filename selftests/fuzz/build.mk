@@ -9,7 +9,7 @@ ifeq ($(TARGET),host)
 wrap = $(addprefix -Xlinker --wrap=,$1)
 # $(call harness,NAME,SOURCES,LIBS)
 harness = $(call helper,$1_fuzz,$(d)/$1_fuzz.c $(d)/fuzz.c $(if $(LIBFUZZER),,$(d)/replay.c) $2, \
-	$(if $(LIBFUZZER),-fsanitize=fuzzer) $(call wrap,errx exit) \
+	$(if $(LIBFUZZER),-fsanitize=fuzzer) $(call wrap,errx exit strtod strtoul strtoull) \
 	$(TOOLS_COMMON) $3 -lm)
 fuzzed_library := $(B)/lib/libpfmon.a -lpfm
 fuzzed_mux := $(filter-out %/main.c,$(wildcard tools/mux/*.[cS])) $(MUX_ENGINE)

@@ -59,6 +59,41 @@ void __wrap_errx(int status, const char *format, ...)
 	__wrap_exit(status);
 }
 
+/* ASan does not watch what strtoull() and its like read, so its two ends are read here. */
+static void watch(const volatile char *first, char *last, char **end)
+{
+	(void)*first;
+	(void)*(volatile char *)last;
+	if (end)
+		*end = last;
+}
+
+typeof(strtoull) __real_strtoull;
+typeof(strtod) __real_strtod;
+
+unsigned long long __wrap_strtoull(const char *text, char **end, int base)
+{
+	char *last;
+	unsigned long long number = __real_strtoull(text, &last, base);
+
+	watch(text, last, end);
+	return number;
+}
+
+unsigned long __wrap_strtoul(const char *text, char **end, int base)
+{
+	return __wrap_strtoull(text, end, base);
+}
+
+double __wrap_strtod(const char *text, char **end)
+{
+	char *last;
+	double number = __real_strtod(text, &last);
+
+	watch(text, last, end);
+	return number;
+}
+
 static void set_up(void)
 {
 	const char *directory = getenv("FUZZ_DIRECTORY");

@@ -215,8 +215,9 @@ bool fuzz_one(struct input *input)
 		{ .period.long_period = 1, .info.levels = PFMON_USER }, { .index = 1 },
 	};
 	struct pfm_counter counters[NR_RINGS] = { [EXITS].event = &events[1] };
+	struct pfm_tally tallies[NR_EVENTS] = {};
 	struct pfm_perf perf = {
-		.counters = counters, .tallies = (struct pfm_tally[NR_EVENTS]){},
+		.counters = counters, .tallies = tallies,
 		.sampler_count = 1, .samplers = &(struct pfm_sampler){ .event = events },
 		.threads.event_count = NR_EVENTS,
 	};
