@@ -21,6 +21,7 @@ struct count {
 	uint64_t low, high;	/* the 95% interval */
 	uint64_t running_ns;	/* on a counter */
 	uint64_t enabled_ns;	/* should have been on a counter */
+	uint64_t unscaled_ns;	/* of that, on CPUs that were offline or lack the event; not saved */
 	double spread;		/* standard deviation over repeated runs */
 };
 

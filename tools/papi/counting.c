@@ -105,10 +105,18 @@ int papi_set_reset(void *context, void *state)
 	return error;
 }
 
+/* The time that an estimate stands for: not that on CPUs that were offline, or lack the event. */
+static uint64_t scaled_time(const struct pfmon_count *count)
+{
+	bool unlike = count->gaps & (PFMON_GAP_OFFLINE | PFMON_GAP_UNLIKE_CORE);
+
+	return count->enabled_ns - (unlike ? MIN(count->uncounted_ns, count->enabled_ns) : 0);
+}
+
 static long long estimate_since(const struct pfmon_count *now, const struct pfmon_count *base)
 {
 	uint64_t raw = now->raw - base->raw, running_ns = now->running_ns - base->running_ns;
-	uint64_t enabled_ns = now->enabled_ns - base->enabled_ns;
+	uint64_t enabled_ns = scaled_time(now) - MIN(scaled_time(base), scaled_time(now));
 
 	if (running_ns >= enabled_ns)
 		return (long long)raw;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "collect.h"
 
@@ -11,8 +12,11 @@ struct walk {
 
 static struct count convert(const struct pfmon_count *count)
 {
+	uint64_t unscaled_ns = count->gaps & (PFMON_GAP_OFFLINE | PFMON_GAP_UNLIKE_CORE) ?
+			       count->uncounted_ns : 0;
+
 	if (!(count->flags & PFMON_COUNTED))
-		return (struct count) { .enabled_ns = count->enabled_ns };
+		return (struct count) { .enabled_ns = count->enabled_ns, .unscaled_ns = unscaled_ns };
 	return (struct count) {
 		.counted = true,
 		.bounded = !(count->flags & PFMON_ESTIMATED) || count->flags & PFMON_HAS_INTERVAL,
@@ -22,6 +26,7 @@ static struct count convert(const struct pfmon_count *count)
 		.high = count->high,
 		.running_ns = count->running_ns,
 		.enabled_ns = count->enabled_ns,
+		.unscaled_ns = unscaled_ns,
 	};
 }
 
@@ -112,14 +117,16 @@ static struct count since(const struct count *now, const struct count *before)
 {
 	uint64_t running = now->running_ns - before->running_ns;
 	uint64_t enabled = now->enabled_ns - before->enabled_ns;
+	uint64_t unscaled = now->unscaled_ns - MIN(before->unscaled_ns, now->unscaled_ns);
 	struct count count = count_exact(now->raw - before->raw);
 
 	if (!now->counted || (enabled && !running))
 		return (struct count) { .enabled_ns = enabled };
 	count.running_ns = running;
 	count.enabled_ns = enabled;
-	if (running < enabled) {
-		count.value = (uint64_t)((double)count.raw * (double)enabled / (double)running);
+	if (running + unscaled < enabled) {
+		count.value = (uint64_t)((double)count.raw * (double)(enabled - unscaled) /
+					 (double)running);
 		count.bounded = false;
 	}
 	return count;
