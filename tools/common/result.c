@@ -30,6 +30,16 @@ struct event *result_add_event(struct result *result, const char *name)
 	return event;
 }
 
+struct event *result_add_like(struct result *result, const char *name, const struct event *like)
+{
+	struct event *event = result_add_event(result, name);
+
+	event->source = like->source ? xstrdup(like->source) : NULL;
+	event->unit = like->unit ? xstrdup(like->unit) : NULL;
+	event->scale = like->scale;
+	return event;
+}
+
 static int by_name_and_place(const void *a, const void *b)
 {
 	const struct event *x = *(const struct event *const *)a, *y = *(const struct event *const *)b;
@@ -83,7 +93,7 @@ void result_warn(struct result *result, const char *format, ...)
 	char *text;
 
 	va_start(args, format);
-	must_have(vasprintf(&text, format, args) < 0 ? NULL : text);
+	text = xvasprintf(format, args);
 	va_end(args);
 	for (size_t i = 0; i < result->nr_warnings; i++) {
 		if (!strcmp(result->warnings[i], text)) {

@@ -93,6 +93,8 @@ void result_set_command(struct result *result, char *const *command);
 
 /* Events must all be added before the first row. */
 struct event *result_add_event(struct result *result, const char *name);
+/* The same, with the source and the unit of @like. */
+struct event *result_add_like(struct result *result, const char *name, const struct event *like);
 /*
  * For each event of @part, the place in @whole of the one with the same name
  * and as many namesakes before it, or -1. A heap array.

@@ -16,21 +16,7 @@
 #define PREFIX		"rank-"
 #define SUFFIX		".json"
 #define UNFINISHED	".part"
-
-static int make_directories(const char *path)
-{
-	char *copy = xstrdup(path), *slash = copy;
-	int failure;
-
-	while (*slash && (slash = strchr(slash + 1, '/'))) {
-		*slash = '\0';
-		mkdir(copy, 0777);
-		*slash = '/';
-	}
-	failure = mkdir(copy, 0777) && errno != EEXIST ? errno : 0;
-	free(copy);
-	return failure;
-}
+#define PROGRESS_STEP	100
 
 /* A claim becomes the file by rename(), so one of the two names is always taken. */
 static int claim(const char *path)
@@ -162,7 +148,7 @@ static uint64_t launch_time(const struct saved_launch *launch)
 	}
 	if (stat(launch->files[0].path, &status))
 		return 0;
-	return status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
+	return timespec_ns(status.st_mtim);
 }
 
 static void find_newest(struct saved_launch *newest, const char *run, DIR *directory)
@@ -216,6 +202,19 @@ void saved_find(struct saved_launch *launch, const char *path)
 	if (!launch->nr_files)
 		find_newest(launch, path, directory);
 	closedir(directory);
+}
+
+void saved_show_progress(const struct saved_launch *launch, size_t done)
+{
+	bool finished = done == launch->nr_files;
+
+	if (launch->nr_files <= PROGRESS_STEP || (!finished && done % PROGRESS_STEP) ||
+	    !isatty(STDERR_FILENO))
+		return;
+	if (finished)
+		fputs("\r\033[K", stderr);
+	else
+		fprintf(stderr, "\rread %zu of %zu files", done, launch->nr_files);
 }
 
 void saved_launch_free(struct saved_launch *launch)

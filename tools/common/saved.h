@@ -38,6 +38,8 @@ struct saved_launch {
  * if there are no results there.
  */
 void saved_find(struct saved_launch *launch, const char *path);
+/* On a terminal, shows that @done of many files have been read; after the last, erases that. */
+void saved_show_progress(const struct saved_launch *launch, size_t done);
 void saved_launch_free(struct saved_launch *launch);
 
 #endif

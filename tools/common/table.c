@@ -53,9 +53,8 @@ static void put_styled(FILE *out, const char *text, enum style style)
 
 static __printf(1, 0) char *format_printable(const char *format, va_list args)
 {
-	char *raw, *text;
+	char *raw = xvasprintf(format, args), *text = text_printable(raw);
 
-	text = text_printable(must_have(vasprintf(&raw, format, args) < 0 ? NULL : raw));
 	free(raw);
 	return text;
 }

@@ -150,6 +150,15 @@ char *text_trim(char *text)
 	return text;
 }
 
+char *text_cut_line(char **rest)
+{
+	char *line = *rest, *end = line + strcspn(line, "\r\n");
+
+	*rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+	*end = '\0';
+	return line;
+}
+
 json_t *text_json(const char *text)
 {
 	json_t *string;
@@ -182,6 +191,11 @@ void text_csv(FILE *out, const char *text, const char *separator)
 	}
 	if (quoted)
 		fputc('"', out);
+}
+
+void text_csv_number(FILE *out, double value)
+{
+	fprintf(out, ",%s", __builtin_isfinite(value) ? plain(value).text : "");
 }
 
 static bool needs_quotes(const char *word)

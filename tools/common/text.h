@@ -28,10 +28,14 @@ char *text_printable(const char *text);
 size_t text_width(const char *text);
 /* Strips blanks and line ends from both ends, in place. */
 char *text_trim(char *text);
+/* Cuts off the line at *@rest, in place, and moves on past its LF, CR LF or CR. */
+char *text_cut_line(char **rest);
 /* A JSON string of any bytes (those not UTF-8 as \xNN), or null for NULL. */
 json_t *text_json(const char *text);
 /* One CSV field, quoted if need be, that passes for neither a formula nor a comment. */
 void text_csv(FILE *out, const char *text, const char *separator);
+/* A comma, and the number unless it is not finite. */
+void text_csv_number(FILE *out, double value);
 /* A heap string that a shell would take for @path, and a command for no option. */
 char *text_path_word(const char *path);
 

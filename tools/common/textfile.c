@@ -55,11 +55,9 @@ void textfile_read(struct textfile *file, const char *path)
 char *textfile_line(struct textfile *file)
 {
 	while (*file->next) {
-		char *line = file->next, *end = line + strcspn(line, "\r\n");
+		char *line = text_cut_line(&file->next);
 
-		file->next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 		file->line++;
-		*end = '\0';
 		line[strcspn(line, "#")] = '\0';
 		line = text_trim(line);
 		if (*line)

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "util.h"
 
@@ -32,16 +33,22 @@ char *xstrndup(const char *text, size_t length)
 	return must_have(strndup(text, length));
 }
 
+char *xvasprintf(const char *format, va_list args)
+{
+	char *text;
+
+	return must_have(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *xasprintf(const char *format, ...)
 {
 	va_list args;
 	char *text;
-	int length;
 
 	va_start(args, format);
-	length = vasprintf(&text, format, args);
+	text = xvasprintf(format, args);
 	va_end(args);
-	return must_have(length < 0 ? NULL : text);
+	return text;
 }
 
 /* The capacity is the next power of two, so nobody has to store it. */
@@ -57,6 +64,29 @@ void flush_stdout(void)
 {
 	if (fflush(stdout) || ferror(stdout))
 		die("cannot write to standard output: %s", strerror(errno));
+}
+
+FILE *open_proc(pid_t pid, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	return fopen(path, "re");
+}
+
+int make_directories(const char *path)
+{
+	char *copy = xstrdup(path), *slash = copy;
+	int failure;
+
+	while (*slash && (slash = strchr(slash + 1, '/'))) {
+		*slash = '\0';
+		mkdir(copy, 0777);
+		*slash = '/';
+	}
+	failure = mkdir(copy, 0777) && errno != EEXIST ? errno : 0;
+	free(copy);
+	return failure;
 }
 
 int position_in(const char *const *names, int nr, const char *name)

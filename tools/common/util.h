@@ -4,9 +4,13 @@
 #define PFMON_COMMON_UTIL_H
 
 #include <err.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <sys/types.h>
+#include <time.h>
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
@@ -30,6 +34,7 @@ void *must_have(void *allocation);
 void *xcalloc(size_t nr, size_t size);
 char *xstrdup(const char *text);
 char *xstrndup(const char *text, size_t length);
+__printf(1, 0) char *xvasprintf(const char *format, va_list args);
 __printf(1, 2) char *xasprintf(const char *format, ...);
 
 void *array_grow(void *array, size_t nr, size_t size);
@@ -43,6 +48,16 @@ void *array_grow(void *array, size_t nr, size_t size);
 
 /* Exits if anything could not be written to standard output. */
 void flush_stdout(void);
+
+/* /proc/@pid/@name, for reading; or NULL. */
+FILE *open_proc(pid_t pid, const char *name);
+/* As mkdir -p. Returns 0 or an errno. */
+int make_directories(const char *path);
+
+static inline uint64_t timespec_ns(struct timespec time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+}
 
 /* The place of @name, in any letter case, among @names; @nr if it is not there. */
 int position_in(const char *const *names, int nr, const char *name);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* pfmon-mux: replays a trace under each combination of choices, and scores it. */
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -186,7 +185,6 @@ int main(int argc, char **argv)
 	else
 		run_study(&study);
 	trace_free(&study.trace);
-	if (fflush(stdout) || ferror(stdout))
-		die("cannot write the results: %s", strerror(errno));
+	flush_stdout();
 	return 0;
 }

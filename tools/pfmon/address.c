@@ -18,16 +18,15 @@ struct search {
 
 uint64_t address_of_entry(pid_t pid)
 {
-	char *path = xasprintf("/proc/%d/auxv", pid);
-	FILE *vector = fopen(path, "re");
+	FILE *vector = open_proc(pid, "auxv");
 	unsigned long pair[2] = {};
 
 	while (vector && pair[0] != AT_ENTRY && fread(pair, sizeof(pair), 1, vector) == 1)
 		;
 	if (pair[0] != AT_ENTRY)
-		die("cannot read %s; triggers do not work on a program that cannot be traced", path);
+		die("cannot read /proc/%d/auxv; triggers do not work on a program that cannot be traced",
+		    pid);
 	fclose(vector);
-	free(path);
 	return pair[1];
 }
 

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "info.h"
+#include "options.h"
 #include "table.h"
 #include "text.h"
 
@@ -120,13 +121,6 @@ void info_print_events(const char *pattern, bool with_descriptions)
 		die("no event here matches '%s'; pfmon -l lists them all", pattern);
 	if (pattern)
 		regfree(&compiled);
-}
-
-static const char *levels_name(unsigned int levels)
-{
-	if (levels == (PFMON_USER | PFMON_KERNEL))
-		return "user and kernel";
-	return levels == PFMON_KERNEL ? "kernel" : "user";
 }
 
 static void print_field(const char *name, const char *value)

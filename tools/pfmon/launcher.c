@@ -59,7 +59,7 @@ static char *identify_pmix(void)
  */
 static char *identify_pmi(void)
 {
-	char *path, *word = NULL, *port = NULL;
+	char *word = NULL, *port = NULL;
 	socklen_t length = sizeof(struct ucred);
 	struct ucred proxy;
 	bool next = false;
@@ -68,8 +68,7 @@ static char *identify_pmi(void)
 
 	if (getsockopt(number_in(environ, "PMI_FD"), SOL_SOCKET, SO_PEERCRED, &proxy, &length))
 		return identify_slurm();
-	path = xasprintf("/proc/%d/cmdline", proxy.pid);
-	words = fopen(path, "re");
+	words = open_proc(proxy.pid, "cmdline");
 	while (words && !port && getdelim(&word, &size, '\0', words) > 0) {
 		if (next && strchr(word, ':'))
 			port = xstrdup(strrchr(word, ':') + 1);
@@ -78,7 +77,6 @@ static char *identify_pmi(void)
 	if (words)
 		fclose(words);
 	free(word);
-	free(path);
 	return port ?: identify_slurm();
 }
 

@@ -73,6 +73,13 @@ void options_parse(struct options *options, int argc, char **argv);
 void options_settle(struct options *options);
 void options_help(void);
 
+static inline const char *levels_name(unsigned int levels)
+{
+	if (levels == (PFMON_USER | PFMON_KERNEL))
+		return "user and kernel";
+	return levels == PFMON_KERNEL ? "kernel" : "user";
+}
+
 static inline bool options_rerun(const struct options *options)
 {
 	return options->exact || options->repeat > 1;

@@ -61,9 +61,9 @@ static void check_output(const struct options *o)
 /* /proc opens a thread's directory too, though it lists only processes. */
 static bool is_process(pid_t pid)
 {
-	char *path = xasprintf("/proc/%d/status", pid), *line = NULL;
-	FILE *status = fopen(path, "re");
+	FILE *status = open_proc(pid, "status");
 	bool process = true;
+	char *line = NULL;
 	size_t size = 0;
 
 	while (status && getline(&line, &size, status) > 0)
@@ -72,7 +72,6 @@ static bool is_process(pid_t pid)
 	if (status)
 		fclose(status);
 	free(line);
-	free(path);
 	return process;
 }
 

@@ -34,10 +34,8 @@ void print_header(const struct job *job, FILE *out)
 	if (result->rank != NO_RANK)
 		print_line(out, STYLE_FAINT, "# rank: %d", result->rank);
 	for (size_t i = 0; i < result->nr_events; i++)
-		print_line(out, STYLE_FAINT, "# event: %s, %s%s%s, from %s", result->events[i].name,
-			   job->levels[i] & PFMON_USER ? "user" : "",
-			   job->levels[i] == (PFMON_USER | PFMON_KERNEL) ? " and " : "",
-			   job->levels[i] & PFMON_KERNEL ? "kernel" : "", result->events[i].source);
+		print_line(out, STYLE_FAINT, "# event: %s, %s, from %s", result->events[i].name,
+			   levels_name(job->levels[i]), result->events[i].source);
 	free(target);
 }
 

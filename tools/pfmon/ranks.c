@@ -63,8 +63,8 @@ static void remember(pid_t pid, const struct place *place)
 /* It is empty until the exec is complete, a moment after the program is mapped. */
 static FILE *open_environment(pid_t pid)
 {
-	char *path = xasprintf("/proc/%d/environ", pid), *program = xasprintf("/proc/%d/exe", pid);
-	FILE *file = fopen(path, "re");
+	char *program = xasprintf("/proc/%d/exe", pid);
+	FILE *file = open_proc(pid, "environ");
 
 	for (int tries = 0; file && tries < EXEC_WAITS; tries++) {
 		if (ungetc(fgetc(file), file) != EOF || access(program, F_OK))
@@ -73,7 +73,6 @@ static FILE *open_environment(pid_t pid)
 		usleep(EXEC_WAIT_US);
 	}
 	free(program);
-	free(path);
 	return file;
 }
 

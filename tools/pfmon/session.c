@@ -32,7 +32,7 @@ static uint64_t clock_ns(clockid_t clock)
 	struct timespec time;
 
 	clock_gettime(clock, &time);
-	return time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
+	return timespec_ns(time);
 }
 
 static uint64_t now(void)

@@ -59,7 +59,7 @@ bool object_identify(struct object *object, int fd)
 	id_size = dwelf_elf_gnu_build_id(elf, &id);
 	object->id = build_id_text(id, id_size > 0 ? id_size : 0);
 	object->size = status.st_size;
-	object->modified_ns = status.st_mtim.tv_sec * NSEC_PER_SEC + status.st_mtim.tv_nsec;
+	object->modified_ns = timespec_ns(status.st_mtim);
 	elf_end(elf);
 	return true;
 }

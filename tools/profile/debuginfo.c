@@ -37,17 +37,10 @@ struct debuginfo {
 	size_t nr_named;
 };
 
-static int by_start(const void *a, const void *b)
-{
-	const struct extent *left = a, *right = b;
-
-	return (left->start > right->start) - (left->start < right->start);
-}
-
 static void sort_extents(struct extents *extents)
 {
 	if (extents->all)
-		qsort(extents->all, extents->nr, sizeof(*extents->all), by_start);
+		qsort(extents->all, extents->nr, sizeof(*extents->all), compare_starts);
 }
 
 static const struct extent *find_extent(const struct extents *extents, uint64_t address)

@@ -73,11 +73,6 @@ static void csv_headings(FILE *out, const char *name)
 	free(total);
 }
 
-static void csv_number(FILE *out, bool known, double value)
-{
-	fprintf(out, ",%s", known && isfinite(value) ? plain(value).text : "");
-}
-
 static void csv_row(const struct display *view, const struct tree *tree, uint32_t node, FILE *out)
 {
 	const struct profile *profile = view->analysis->profile;
@@ -90,17 +85,17 @@ static void csv_row(const struct display *view, const struct tree *tree, uint32_
 	csv_field(out, level_names[scope->kind]);
 	csv_field(out, scope->name);
 	csv_field(out, scope->file);
-	csv_number(out, scope->line, scope->line);
+	text_csv_number(out, scope->line ? (double)scope->line : NAN);
 	csv_field(out, scope->object);
 	fprintf(out, scope->address ? ",%#" PRIx64 : ",%.0" PRIx64, scope->address);
 	fprintf(out, ",%" PRIu64 ",%" PRIu64, both[0][tree->nr_events], both[1][tree->nr_events]);
 	for (size_t i = 0; i < tree->nr_events; i++)
 		for (size_t part = 0; part < ARRAY_SIZE(both); part++)
-			csv_number(out, profile->sampling[i].value,
-				   (double)both[part][i] * profile->about.events[i].scale);
+			text_csv_number(out, !profile->sampling[i].value ? NAN :
+					(double)both[part][i] * profile->about.events[i].scale);
 	for (size_t i = 0; i < view->metrics.nr; i++)
 		for (size_t part = 0; part < ARRAY_SIZE(both); part++)
-			csv_number(out, true, display_metric(view, i, both[part]));
+			text_csv_number(out, display_metric(view, i, both[part]));
 	fprintf(out, ",%" PRIu32 ",%" PRIu32 "\n", node, tree->nodes[node].parent);
 }
 

@@ -145,13 +145,6 @@ static void decode_range(struct decoder *decoder, const struct binary *binary,
 	cs_free(insn, 1);
 }
 
-static int by_address(const void *a, const void *b)
-{
-	const struct instruction *left = a, *right = b;
-
-	return (left->address > right->address) - (left->address < right->address);
-}
-
 static void make_blocks(struct flow *flow, struct instruction *all, size_t nr)
 {
 	struct block *block = NULL;
@@ -251,7 +244,7 @@ void flow_decode(struct flow *flow, const struct binary *binary, const struct co
 	if (!decoder.all)
 		return;
 	if (nr_ranges > 1)
-		qsort(decoder.all, decoder.nr, sizeof(*decoder.all), by_address);
+		qsort(decoder.all, decoder.nr, sizeof(*decoder.all), compare_starts);
 	make_blocks(flow, decoder.all, decoder.nr);
 	free(decoder.all);
 	flow->entry = flow_block(flow, ranges[0].start);

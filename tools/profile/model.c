@@ -41,11 +41,8 @@ void profile_free(struct profile *profile)
 uint32_t profile_add_event(struct profile *profile, const struct event *event, const char *name)
 {
 	size_t number = profile->about.nr_events;
-	struct event *added = result_add_event(&profile->about, name);
 
-	added->source = event->source ? xstrdup(event->source) : NULL;
-	added->unit = event->unit ? xstrdup(event->unit) : NULL;
-	added->scale = event->scale;
+	result_add_like(&profile->about, name, event);
 	profile->sampling = array_grow(profile->sampling, number, sizeof(*profile->sampling));
 	return number;
 }

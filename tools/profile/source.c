@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cells.h"
 #include "display.h"
 
 #define MAX_SOURCE_BYTES	(16 << 20)
@@ -31,14 +32,8 @@ static void split_lines(struct source *source)
 {
 	char *rest = source->text + (strncmp(source->text, "\xef\xbb\xbf", 3) ? 0 : 3);
 
-	/* As for the compiler, a line ends in LF, CR LF or CR. */
-	while (*rest) {
-		char *end = rest + strcspn(rest, "\r\n");
-
-		*array_push(source->lines, source->nr_lines) = rest;
-		rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
-		*end = '\0';
-	}
+	while (*rest)
+		*array_push(source->lines, source->nr_lines) = text_cut_line(&rest);
 }
 
 void source_read(struct source *source, const struct display *view, const struct scope *scope)
@@ -92,14 +87,14 @@ static void add_line(struct listing *listing, unsigned int line, uint32_t node)
 	size_t width = numbers_width(listing->view, listing->columns);
 
 	if (listing->printed && line > listing->printed + 1) {
-		table_cell(listing->table, STYLE_PLAIN, "%s", "");
+		cell_empty(listing->table);
 		table_end_row(listing->table);
 	}
 	if (node != ROOT)
 		numbers_cells(listing->table, listing->view, listing->columns, &listing->lines, node,
 			      NULL);
 	for (size_t i = 0; node == ROOT && i < width; i++)
-		table_cell(listing->table, STYLE_PLAIN, "%s", "");
+		cell_empty(listing->table);
 	table_cell(listing->table, STYLE_FAINT, "%u", line);
 	text_cell(listing->table, line - 1 < listing->source.nr_lines ?
 		  listing->source.lines[line - 1] : "", node == ROOT ? STYLE_FAINT : STYLE_PLAIN);

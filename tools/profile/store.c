@@ -52,17 +52,6 @@ static int copy_file(int from, const char *to)
 	return failure;
 }
 
-static void make_parent(char *path, int levels)
-{
-	char *slash = strrchr(path, '/');
-
-	*slash = '\0';
-	if (levels > 1)
-		make_parent(path, levels - 1);
-	mkdir(path, 0777);
-	*slash = '/';
-}
-
 /* Of the ranks that ran a file, the first to create its unfinished copy makes it. */
 static void keep_copy(struct profile *profile, const struct object *object, const char *result_path)
 {
@@ -70,8 +59,11 @@ static void keep_copy(struct profile *profile, const struct object *object, cons
 	int failure = 0;
 
 	if (access(path, F_OK) && object_is_file(object, object->fd, false)) {
-		make_parent(path, 2);
-		failure = copy_file(object->fd, part) ?: rename(part, path) ? errno : 0;
+		char *directory = xstrndup(path, strrchr(path, '/') - path);
+
+		failure = make_directories(directory) ?: copy_file(object->fd, part) ?:
+			  rename(part, path) ? errno : 0;
+		free(directory);
 	}
 	if (failure && failure != EEXIST)
 		result_warn(&profile->about, "the run has no copy of %s (%s), so keep that file",

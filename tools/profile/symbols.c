@@ -29,7 +29,7 @@ size_t count_starts(const void *elements, size_t nr, size_t size, uint64_t addre
 	return low;
 }
 
-static int by_start(const void *a, const void *b)
+int compare_starts(const void *a, const void *b)
 {
 	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
 
@@ -154,7 +154,7 @@ void symbols_read(struct symbols *symbols, const struct binary *binary)
 		add_symbol(symbols, i);
 	add_linkage_tables(symbols);
 	if (symbols->all) {
-		qsort(symbols->all, symbols->nr, sizeof(*symbols->all), by_start);
+		qsort(symbols->all, symbols->nr, sizeof(*symbols->all), compare_starts);
 		keep_one_per_function(symbols);
 	}
 	for (size_t i = 0; i < binary->nr_segments; i++)

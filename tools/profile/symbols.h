@@ -30,7 +30,9 @@ struct symbol symbols_find(const struct symbols *symbols, uint64_t address);
 /* A C++ or Fortran symbol as it was written, without parameters; any other as it is. Interned. */
 const char *symbol_as_written(const char *symbol);
 
-/* How many of the @nr elements, which begin with their start and are in order, start by @address. */
+/* Both are for elements that begin with the address at which they start. */
+int compare_starts(const void *a, const void *b);
+/* How many of the @nr elements, which are in order, start by @address. */
 size_t count_starts(const void *elements, size_t nr, size_t size, uint64_t address);
 
 #endif

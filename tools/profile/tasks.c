@@ -83,14 +83,6 @@ static void set_space(struct task *task, struct space *space)
 	task->space = space;
 }
 
-static FILE *open_proc(pid_t pid, const char *name)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return fopen(path, "re");
-}
-
 /* A line is "start-end rwxp offset device inode   path". */
 static bool parse_executable_mapping(char *line, struct pfmon_mmap *record)
 {

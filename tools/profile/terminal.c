@@ -156,7 +156,7 @@ static void whereabouts_cell(struct table *table, const struct scope *scope)
 	else if (scope->kind >= LEVEL_FUNCTION && scope->file)
 		table_cell(table, STYLE_PLAIN, "%s:%u", basename(scope->file), scope->line);
 	else
-		table_cell(table, STYLE_PLAIN, "%s", "");
+		cell_empty(table);
 }
 
 static void name_cell(struct table *table, const struct scope *scope, int indent, const char *note)

@@ -98,7 +98,7 @@ static void add_pair(struct comparison *comparison, const struct pair *pair)
 	} else if (comparison->format == REPORT_CSV) {
 		text_csv(stdout, pair->name, ",");
 		for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-			show_csv_number(numbers[i]);
+			text_csv_number(stdout, numbers[i]);
 		printf(",%s,", verdict(pair));
 		text_csv(stdout, pair->region ?: "", ",");
 		putchar('\n');

@@ -2,14 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "merge.h"
 #include "result_json.h"
 #include "text.h"
 
 #define MAX_WARNINGS	20
-#define PROGRESS_STEP	250
 
 struct merger {
 	struct merge *merge;
@@ -28,11 +26,8 @@ struct merger {
 
 static int add_event(struct result *all, const struct event *event)
 {
-	struct event *copy = result_add_event(all, event->name);
+	struct event *copy = result_add_like(all, event->name, event);
 
-	copy->source = event->source ? xstrdup(event->source) : NULL;
-	copy->unit = event->unit ? xstrdup(event->unit) : NULL;
-	copy->scale = event->scale;
 	copy->set = event->set;
 	copy->per_host = event->per_host;
 	return (int)all->nr_events - 1;
@@ -250,18 +245,14 @@ static void read_file(struct merger *m, const struct saved_file *saved)
 static void read_files(struct merger *m)
 {
 	const struct saved_launch *launch = &m->merge->launch;
-	bool progress = launch->nr_files > PROGRESS_STEP && isatty(STDERR_FILENO);
 	int last = launch->files[launch->nr_files - 1].rank, only = m->request->rank;
 
 	m->next_rank = only == NO_RANK ? 0 : only;
 	for (size_t i = 0; i < launch->nr_files; i++) {
-		if (progress && i % PROGRESS_STEP == 0)
-			fprintf(stderr, "\rreading %zu of %zu files", i, launch->nr_files);
 		if (only == NO_RANK || launch->files[i].rank == only || last == NO_RANK)
 			read_file(m, &launch->files[i]);
+		saved_show_progress(launch, i + 1);
 	}
-	if (progress)
-		fputs("\r\033[K", stderr);
 	if (last != NO_RANK && last < m->merge->all.nr_ranks)
 		last = m->merge->all.nr_ranks - 1;
 	if (only == NO_RANK)

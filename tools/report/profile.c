@@ -14,7 +14,6 @@
 #include "saved.h"
 #include "text.h"
 
-#define PROGRESS_STEP		64
 #define MAX_NAMED_FILES		8
 
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_FOLDED, FORMAT_PERF, NR_FORMATS };
@@ -138,22 +137,17 @@ static void read_run(struct reading *reading, const char *run, bool say_launch)
 	struct result *about = &reading->merge.all->about;
 	struct saved_launch launch;
 	size_t expected;
-	bool progress;
 
 	*reading = (struct reading){ .merge = reading->merge, .rank = reading->rank };
 	saved_find(&launch, run);
-	progress = launch.nr_files > PROGRESS_STEP && isatty(STDERR_FILENO);
 	combine_next_run(&reading->merge);
 	for (size_t i = 0; i < launch.nr_files; i++) {
 		const struct saved_file *file = &launch.files[i];
 
-		if (progress && i % PROGRESS_STEP == 0)
-			fprintf(stderr, "\rreading %zu of %zu profiles", i, launch.nr_files);
 		if (reading->rank == NO_RANK || file->rank == reading->rank || file->rank == NO_RANK)
 			read_file(reading, file);
+		saved_show_progress(&launch, i + 1);
 	}
-	if (progress)
-		fputs("\r\033[K", stderr);
 	if (!reading->nr_read && reading->first_problem)
 		die("cannot use %s", reading->first_problem);
 	if (!reading->nr_read)

@@ -27,7 +27,4 @@ void show_json(const struct merge *merge);
 void show_difference(const struct merge *before, const struct merge *after,
 		     enum report_format format);
 
-/* A comma, and the number unless it is not finite. */
-void show_csv_number(double value);
-
 #endif

@@ -7,19 +7,14 @@
 #include "show.h"
 #include "text.h"
 
-void show_csv_number(double value)
-{
-	printf(",%s", isfinite(value) ? plain(value).text : "");
-}
-
 static void put_spread(const struct view *view, const struct spread *spread, double scale)
 {
 	if (!spread->nr)
 		scale = NAN;
-	show_csv_number(spread->min * scale);
-	show_csv_number(spread_mean(spread) * scale);
-	show_csv_number(spread->max * scale);
-	show_csv_number(spread_imbalance(spread));
+	text_csv_number(stdout, spread->min * scale);
+	text_csv_number(stdout, spread_mean(spread) * scale);
+	text_csv_number(stdout, spread->max * scale);
+	text_csv_number(stdout, spread_imbalance(spread));
 	if (view->name) {
 		putchar(',');
 		text_csv(stdout, view->name, ",");
@@ -39,14 +34,15 @@ static void put_view(const struct merge *merge, const struct view *view)
 		if (sum->total.counted && scale == 1)
 			printf(",%" PRIu64, sum->total.value);
 		else
-			show_csv_number(sum->total.counted ? (double)sum->total.value * scale : NAN);
+			text_csv_number(stdout,
+					sum->total.counted ? (double)sum->total.value * scale : NAN);
 		put_spread(view, &sum->spread, scale);
 	}
 	for (size_t i = 0; i < merge->metrics.nr; i++) {
 		struct metric_value value = view_metric(view, all, &merge->metrics.metric[i]);
 
 		text_csv(stdout, merge->metrics.metric[i].name, ",");
-		show_csv_number(value.available ? value.value : NAN);
+		text_csv_number(stdout, value.available ? value.value : NAN);
 		put_spread(view, &view->metrics[i], 1);
 	}
 }
