@@ -260,7 +260,7 @@ int pfm_tracepoint_lookup(struct pfm_code *code, const char *name)
 		return 0;
 	code->type = PERF_TYPE_TRACEPOINT;
 	code->config[0] = (uint64_t)id;
-	code->description = "A kernel tracepoint";
+	code->description = PFM_TRACEPOINT_DESCRIPTION;
 	pfm_generic_complete(code);
 	return 1;
 }

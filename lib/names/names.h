@@ -11,6 +11,7 @@
 #define PFM_SYSFS "/sys/bus/event_source/devices"
 #define PFM_NAME_MAX 512
 #define PFM_PMU_NAME_MAX 64
+#define PFM_TRACEPOINT_DESCRIPTION "A kernel tracepoint"
 
 /* A resolved name.  It owns nothing, so it can be copied. */
 struct pfm_code {

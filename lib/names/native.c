@@ -79,7 +79,9 @@ int pfm_native_lookup(struct pfm_code *code, const char *name)
 	code->config[0] = attr.config;
 	code->config[1] = attr.config1;
 	code->config[2] = attr.config2;
-	code->description = describe(request.idx, name);
+	/* A subsystem's tracepoints are masks: hundreds, each slow to ask for, and none described. */
+	code->description = attr.type == PERF_TYPE_TRACEPOINT ? PFM_TRACEPOINT_DESCRIPTION :
+								describe(request.idx, name);
 	if (attr.exclude_user != attr.exclude_kernel)
 		code->levels = attr.exclude_user ? PFMON_KERNEL : PFMON_USER;
 	shorten(code->canonical, full_name);
