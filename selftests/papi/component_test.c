@@ -82,6 +82,17 @@ TEST(every_preset_on_offer_can_be_added)
 	EXPECT_GE(offered, 2);
 }
 
+TEST(masks_that_ask_for_nothing_are_accepted)
+{
+	int set = empty_set();
+	long long value;
+
+	OK(PAPI_add_named_event(set, "perf::INSTRUCTIONS:pinned=0:excl=0:u=1"));
+	count_loop(set, LOOP, &value);
+	EXPECT_ABOUT(LOOP, value, SLACK);
+	EXPECT_EQ(PAPI_EINVAL, PAPI_add_named_event(set, "perf::INSTRUCTIONS:pinned=1"));
+}
+
 TEST(read_reset_and_accumulate)
 {
 	int set = set_of(PAPI_TOT_INS, 0);

@@ -7,16 +7,34 @@
 
 #include "component.h"
 
-/* PAPI adds the mask cpu=N to libpfm4's, and it stands for a target. */
+/* PAPI's mark on a name that it lists, but that is no event as it stands. */
+#define NOT_ENCODED 0xffffff
+
+/*
+ * Besides the processor's masks, PAPI offers perf_event's attributes as masks.
+ * cpu=N stands for a target, and the others ask for nothing when they are 0.
+ */
+static bool is_left_out(const char *mask, size_t length)
+{
+	static const char * const unset[] = { "excl=0", "pinned=0", "precise=0", "hw_smpl=0" };
+
+	for (size_t i = 0; i < sizeof(unset) / sizeof(*unset); i++)
+		if (length == strlen(unset[i]) && !strncasecmp(mask, unset[i], length))
+			return true;
+	return !strncasecmp(mask, "cpu=", strlen("cpu="));
+}
+
 static void write_name(FILE *list, const struct native_event_t *event)
 {
 	const char *mask = event->mask_string;
 
-	fputs(event->pmu_plus_name, list);
-	for (int length; *mask; mask += length + !!mask[length]) {
-		length = (int)strcspn(mask, ":");
-		if (strncasecmp(mask, "cpu=", strlen("cpu=")) != 0)
-			fprintf(list, ":%.*s", length, mask);
+	/* Without "perf::" a tracepoint is perf's own name, which is far quicker to find. */
+	fputs(event->attr.type == PERF_TYPE_TRACEPOINT && *mask ? event->base_name :
+								  event->pmu_plus_name, list);
+	for (size_t length; *mask; mask += length + !!mask[length]) {
+		length = strcspn(mask, ":");
+		if (!is_left_out(mask, length))
+			fprintf(list, ":%.*s", (int)length, mask);
 	}
 }
 
@@ -67,13 +85,18 @@ static struct pfmon *monitor_of(const struct event_set *set, const int *position
 	return mon;
 }
 
-static int check_cpus(const struct event_set *set, int first)
+static int check_natives(const struct event_set *set, int first)
 {
 	for (int i = first; i < set->count; i++) {
 		const struct native_event_t *event = papi_native_event(set->codes[i]);
 
 		if (!event)
 			return PAPI_ENOEVNT;
+		if (event->attr.type == PERF_TYPE_HARDWARE && event->attr.config == NOT_ENCODED) {
+			PAPIERROR("libpfm4 cannot encode %s; add a mask, or give its mask a value",
+				  event->allocated_name);
+			return PAPI_EINVAL;
+		}
 		if (event->cpu >= 0 && event->cpu != set->options.cpu) {
 			PAPIERROR("%s names a CPU; attach its event set there with PAPI_CPU_ATTACH",
 				  event->allocated_name);
@@ -85,7 +108,7 @@ static int check_cpus(const struct event_set *set, int first)
 
 int papi_set_check(const struct event_set *set, int first)
 {
-	int error = check_cpus(set, first);
+	int error = check_natives(set, first);
 
 	for (int i = first; !error && i < set->count; i++) {
 		struct pfmon *mon = monitor_of(set, &i, set->codes, 1);
@@ -100,12 +123,17 @@ int papi_set_check(const struct event_set *set, int first)
 bool papi_event_is_absent(int code)
 {
 	const struct event_set set = { .options.cpu = -1, .codes = { code } };
+	const struct native_event_t *event = papi_native_event(code);
 	struct pfmon *mon;
+	char raw[32];
 	bool absent;
 
-	if (!papi_native_event(code))
+	if (!event)
 		return false;
-	mon = monitor_of(&set, set.positions, set.codes, 1);
+	/* Finding a name takes many times as long as the rest, and PAPI has the code already. */
+	snprintf(raw, sizeof(raw), "r%jx", (uintmax_t)event->attr.config);
+	mon = event->attr.type == PERF_TYPE_RAW && !event->attr.config1 ? new_monitor(&set, raw) :
+	      monitor_of(&set, set.positions, set.codes, 1);
 	absent = pfmon_plan(mon) < 0 && errno == ENOENT;
 	pfmon_close(mon);
 	return absent;
@@ -129,8 +157,8 @@ static void group_operands(const struct event_set *set, int *groups)
 	}
 }
 
-/* Returns the number of sets, or -1. */
-static int plan(struct event_set *set, bool grouped)
+/* Without pfmon_plan(), whose trial of a tracepoint would cost a grace period of RCU. */
+static int attach(struct event_set *set, bool grouped)
 {
 	int groups[MAX_EVENTS] = {}, next = 0;
 
@@ -152,20 +180,28 @@ static int plan(struct event_set *set, bool grouped)
 		    pfmon_on_overflow(set->mon, (size_t)i, (uint64_t)threshold, papi_on_overflow, set))
 			return -1;
 	}
-	return pfmon_plan(set->mon);
+	return pfmon_attach(set->mon);
+}
+
+static bool takes_turns(const struct pfmon *mon)
+{
+	for (size_t i = 0; i < pfmon_event_count(mon); i++)
+		if (pfmon_event(mon, i)->set > 0)
+			return true;
+	return false;
 }
 
 static int make_monitor(struct event_set *set)
 {
-	int sets = plan(set, set->options.multiplexed);
+	int failed = attach(set, set->options.multiplexed);
 
 	/* Derived events that share operands may chain into more than a set can hold. */
-	if (sets < 0 && errno == ENOSPC && set->options.multiplexed)
-		sets = plan(set, false);
-	if (sets > 1 && !set->options.multiplexed)
-		return PAPI_ECNFLCT;
-	if (sets < 0 || pfmon_attach(set->mon))
+	if (failed && errno == ENOSPC && set->options.multiplexed)
+		failed = attach(set, false);
+	if (failed)
 		return papi_failure();
+	if (!set->options.multiplexed && takes_turns(set->mon))
+		return PAPI_ECNFLCT;
 	if (set->options.multiplexed) {
 		set->estimates = calloc(1, sizeof(*set->estimates));
 		if (!set->estimates)
@@ -179,7 +215,7 @@ int papi_set_open(struct event_set *set)
 	int error;
 
 	papi_set_close(set);
-	error = check_cpus(set, 0) ?: make_monitor(set);
+	error = check_natives(set, 0) ?: make_monitor(set);
 	if (error)
 		papi_set_close(set);
 	return error;
