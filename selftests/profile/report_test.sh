@@ -36,6 +36,11 @@ check_match '--smpl-cum-threshold' 'and 1 more, with 5.00%' "$(pfmon-report --sm
 check_equal 'one rank' $'main;inlining 25000\nmain;triple 20000' "$(folded --rank=1 --event=cycles run)"
 check_equal 'one thread' 'main;triple 10000' "$(folded --thread=101 --event=instructions run)"
 
+touch run/launch/rank-0.json.part
+check_equal 'a claim beside its finished file is no missing rank' '' \
+	"$(pfmon-report --view=flat run | grep '^warning')"
+rm run/launch/rank-0.json.part
+
 # Rank 0 gains a thread with 120 of its 145 samples, and loses a sixth of its cycles' samples.
 cp -r run lossy
 jq -c '.threads += [[100, 7, "second"]] | .tallies[1, 6] = 1 | .events[0].lost = 11' \

@@ -110,6 +110,20 @@ static int by_rank(const void *a, const void *b)
 	return x->rank != y->rank ? x->rank - y->rank : y->finished - x->finished;
 }
 
+/* A claim beside its finished file is only a leftover, and is dropped. */
+static void sort_files(struct saved_launch *launch)
+{
+	size_t kept = 0;
+
+	qsort(launch->files, launch->nr_files, sizeof(*launch->files), by_rank);
+	for (size_t i = 0; i < launch->nr_files; i++)
+		if (kept && launch->files[kept - 1].rank == launch->files[i].rank)
+			free(launch->files[i].path);
+		else
+			launch->files[kept++] = launch->files[i];
+	launch->nr_files = kept;
+}
+
 static void list_launch(struct saved_launch *launch, const char *path)
 {
 	DIR *directory = opendir(path);
@@ -127,7 +141,7 @@ static void list_launch(struct saved_launch *launch, const char *path)
 	if (directory)
 		closedir(directory);
 	if (launch->files)
-		qsort(launch->files, launch->nr_files, sizeof(*launch->files), by_rank);
+		sort_files(launch);
 }
 
 /* From inside a file where there is one, since copying changes the files' own times. */

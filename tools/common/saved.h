@@ -28,7 +28,7 @@ struct saved_file {
 
 struct saved_launch {
 	char *path;
-	struct saved_file *files;	/* in order of rank */
+	struct saved_file *files;	/* one for each rank, in order */
 	size_t nr_files;
 	size_t nr_older;		/* launches in the run passed over */
 };

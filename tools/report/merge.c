@@ -220,8 +220,7 @@ static void read_file(struct merger *m, const struct saved_file *saved)
 	char *fault;
 
 	if (saved->rank != NO_RANK) {
-		/* A claim beside its finished file is only a leftover. */
-		if (saved->rank < m->next_rank || !saved->finished)
+		if (!saved->finished)
 			return;
 		add_range(m->merge->missing, m->next_rank, saved->rank - 1);
 		m->next_rank = saved->rank + 1;
