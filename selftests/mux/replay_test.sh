@@ -57,6 +57,7 @@ check_range 'five sets get a fifth of the time each' 19.9 20.2 \
 	"$(figure coverage --policy=offbeat phased)"
 check_range 'the cost is the switches times their price' 2.03 2.05 \
 	"$(figure cost --policy=round-robin --slice=100us --switch-cost=2us phased)"
+check_equal 'which may be 0 in any unit' 0.0000 "$(figure cost --policy=offbeat --switch-cost=0us short)"
 
 # A set sees one sixth of the loop for ever: 8 stores in 16, where the mean is 2.75.
 check_range 'round robin locks onto a loop as long as its round' 100 191 \

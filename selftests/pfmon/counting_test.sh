@@ -32,6 +32,7 @@ check_units 'SIGTERM gives results' 2 \
 check_units 'a time-out ends the command' 1 "$(count -t 0.5 -- ./work 'do' "$U" sleep 60000)"
 check_units 'a delayed start' 2 \
 	"$(count --trigger-start-delay=0.4 -- ./work 'do' "$U" sleep 800 'do' $((2 * U)))"
+check_units 'a delay of 0, with a unit, is none' 1 "$(count --trigger-start-delay=0.0s -- ./work 'do' "$U")"
 check_units '--dont-start waits for SIGUSR1, and stops at SIGUSR2' 2 \
 	"$(count --dont-start -- ./work 'do' "$U" signal-parent 10 sleep 200 'do' $((2 * U)) \
 		signal-parent 12 sleep 200 'do' $((4 * U)))"

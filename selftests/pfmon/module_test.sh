@@ -67,6 +67,8 @@ check_equal 'lists are packed' '0 0' "$(sets -e instructions -e cycles)"
 check_equal 'with --switch-timeout each is a set' '0 1' "$(sets --switch-timeout=1 -e instructions -e cycles)"
 refuses 'a group that cannot fit is refused before the run' 'counters' pfmon -e "{$many}" -- true
 refuses 'an unknown policy' 'nonsense' pfmon --mux-policy=nonsense -e "$many" -- true
+PMI_RANK=1 PMI_SIZE=2 pfmon --mux-trace=/dev/fd/3 -e "$many" -- ./work-static 'do' "$U" 3>"$out" 2>/dev/null
+check_equal "a rank's trace can go to a descriptor, like its counts" PFMSLICE "$(head -c 8 "$out")"
 
 # A cycle is an instruction here, so only operands of one set give exactly 1.
 pfmon -x, -o "$out" --switch-timeout=1 -e instructions -e cycles -m ipc -- \

@@ -74,6 +74,16 @@ FILE *open_proc(pid_t pid, const char *name)
 	return fopen(path, "re");
 }
 
+bool names_descriptor(const char *path)
+{
+	static const char *const starts[] = { "/dev/std", "/dev/fd/", "/proc/self/fd/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
+		if (!strncmp(path, starts[i], strlen(starts[i])))
+			return true;
+	return false;
+}
+
 int make_directories(const char *path)
 {
 	char *copy = xstrdup(path), *slash = copy;
@@ -114,7 +124,7 @@ uint64_t parse_number(const char *option, const char *text, uint64_t min,
 	return value;
 }
 
-uint64_t parse_duration(const char *option, const char *text, uint64_t unit_ns)
+static uint64_t parse_time(const char *option, const char *text, uint64_t unit_ns, uint64_t min)
 {
 	static const struct {
 		const char *suffix;
@@ -135,8 +145,18 @@ uint64_t parse_duration(const char *option, const char *text, uint64_t unit_ns)
 		if (!strcasecmp(end, units[i].suffix))
 			unit = units[i].ns;
 	value = value * (double)unit + 0.5;
-	if (!(value >= 1 && value < 0x1p62))
+	if (end == text || !unit || *text == '-' || !(value >= (double)min && value < 0x1p62))
 		die("%s: '%s' is not a length of time; write it like 250us, 10ms, 1.5s or 2m",
 		    option, text);
 	return (uint64_t)value;
+}
+
+uint64_t parse_duration(const char *option, const char *text, uint64_t unit_ns)
+{
+	return parse_time(option, text, unit_ns, 1);
+}
+
+uint64_t parse_duration_or_zero(const char *option, const char *text, uint64_t unit_ns)
+{
+	return parse_time(option, text, unit_ns, 0);
 }

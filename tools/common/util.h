@@ -51,6 +51,8 @@ void flush_stdout(void);
 
 /* /proc/@pid/@name, for reading; or NULL. */
 FILE *open_proc(pid_t pid, const char *name);
+/* Like /dev/stdout. Whoever opened the descriptor has chosen its file, and whether to empty it. */
+bool names_descriptor(const char *path);
 /* As mkdir -p. Returns 0 or an errno. */
 int make_directories(const char *path);
 
@@ -68,5 +70,6 @@ uint64_t parse_number(const char *option, const char *text, uint64_t min,
 /* "1.5", "100us", "2m" in nanoseconds; a bare number counts @unit_ns. */
 uint64_t parse_duration(const char *option, const char *text,
 			uint64_t unit_ns);
+uint64_t parse_duration_or_zero(const char *option, const char *text, uint64_t unit_ns);
 
 #endif

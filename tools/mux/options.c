@@ -93,7 +93,7 @@ static uint64_t parse_counters(const char *text)
 
 static uint64_t parse_switch_cost(const char *text)
 {
-	uint64_t ns = strcmp(text, "0") ? parse_duration("--switch-cost", text, 1) : 0;
+	uint64_t ns = parse_duration_or_zero("--switch-cost", text, 1);
 
 	if (ns > PFM_MIN_SLICE_NS / 2)
 		die("--switch-cost: %s is more than half of the shortest slice; give at most %lluus",

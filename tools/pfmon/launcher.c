@@ -155,7 +155,7 @@ char *launcher_own_file(const struct place *place, const char *path)
 {
 	struct stat status;
 
-	if (!launcher_has_company(place) || !strncmp(path, "/dev/std", 8) ||
+	if (!launcher_has_company(place) || names_descriptor(path) ||
 	    (!stat(path, &status) && !S_ISREG(status.st_mode)))
 		return xstrdup(path);
 	return xasprintf("%s.%d", path, place->rank);

@@ -209,8 +209,7 @@ static bool take_target_option(struct options *options, int id, const char *argu
 		options->timeout_ns = parse_duration("--session-timeout", argument, NSEC_PER_SEC);
 		break;
 	case OPT_DELAY:
-		if (strcmp(argument, "0") != 0)
-			options->delay_ns = parse_duration("--trigger-start-delay", argument,
+		options->delay_ns = parse_duration_or_zero("--trigger-start-delay", argument,
 							   NSEC_PER_SEC);
 		break;
 	case OPT_DONT_START:

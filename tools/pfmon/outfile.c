@@ -7,22 +7,11 @@
 
 #include "outfile.h"
 
-/* Whoever opened the descriptor has chosen its file, and whether to empty it. */
-static bool names_descriptor(const char *path)
-{
-	static const char *const starts[] = { "/dev/std", "/dev/fd/", "/proc/self/fd/" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++)
-		if (!strncmp(path, starts[i], strlen(starts[i])))
-			return true;
-	return false;
-}
-
 void outfile_open(struct outfile *file, const struct job *job, const char *path)
 {
 	int fd;
 
-	file->path = names_descriptor(path) ? xstrdup(path) : launcher_own_file(&job->place, path);
+	file->path = launcher_own_file(&job->place, path);
 	fd = open(file->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 	if (fd < 0)
 		die("cannot write %s: %s", file->path, strerror(errno));
