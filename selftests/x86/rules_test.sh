@@ -10,8 +10,6 @@
 . "$SRCDIR/tools/vm/common.sh"
 # shellcheck source=tools/vm/debian.sh
 . "$top/tools/vm/debian.sh"
-# shellcheck source=tools/vm/qemu/source.sh
-. "$top/tools/vm/qemu/source.sh"
 
 fetch_tables()
 {
