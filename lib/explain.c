@@ -42,6 +42,9 @@ int pfm_fail_denied(const struct pfm_wish *wish)
 	if (wish->pid && wish->pid != gettid() && !privileged)
 		return pfm_fail(EACCES, "process %d is another user's, or is not dumpable; monitor it as its owner, or with CAP_PERFMON",
 				wish->pid);
+	if (!access("/sys/module/perfmon", F_OK) && access(PFM_DEVICE, F_OK))
+		return pfm_fail(EACCES, "a container's policy forbids counting '%s', and there is no " PFM_DEVICE "; pass the device into this container, and for software events and profiles allow perf_event_open",
+				wish->name);
 	return pfm_fail(EACCES, "a container's or security module's policy forbids counting '%s'; have it allow perf_event_open and /dev/perfmon",
 			wish->name);
 }

@@ -34,6 +34,8 @@ check 'a capability from the host counts' "${with_perfmon[@]}" pfmon -a -e instr
 
 refuses 'without the device, the remedy is named' 'pass the device into this container' \
 	"${namespaces[@]}" sh -c 'mount -t tmpfs none /dev && exec pfmon -e instructions -- true'
+refuses 'also where perf is forbidden, as engines have it' 'pass the device into this container' \
+	"${namespaces[@]}" sh -c 'mount -t tmpfs none /dev && exec ./without_perf pfmon -- true'
 
 check_units 'counting needs no perf_event_open' 1 "$(count_in "${rootless[@]}" ./without_perf)"
 check_match 'nor do the default events' '[0-9] +instructions +perfmon' \
