@@ -82,6 +82,7 @@ static __always_inline int pfm_put_words(void __user *to, const void *words, siz
 		return copy_to_user(to, words, size) ? -EFAULT : 0;
 	if (!user_write_access_begin(to, size))
 		return -EFAULT;
+#pragma GCC unroll 4
 	for (; word != end; word++, from++)
 		unsafe_put_user(*from, word, fault);
 	user_write_access_end();

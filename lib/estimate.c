@@ -7,11 +7,18 @@
 /* With fewer slices, whole phases of the program pass unseen too often. */
 #define FEWEST_SLICES	6
 
+/* No count or time comes near 2^63, and x86-64 converts only signed numbers in one step. */
+#define LARGEST		9e18
+
+static double real(uint64_t value)
+{
+	return (double)(int64_t)value;
+}
+
 /* By signed halves, since arm64 converts 128 bits in software, at forty times the cost. */
 static double wide(const struct pfm_wide *value)
 {
-	return (double)(int64_t)(value->high + (value->low >> 63)) * 0x1p64 +
-	       (double)(int64_t)value->low;
+	return real(value->high + (value->low >> 63)) * 0x1p64 + real(value->low);
 }
 
 static double positive(double value)
@@ -26,7 +33,7 @@ static double lesser(double a, double b)
 
 static uint64_t whole(double value)
 {
-	return value < 0x1p64 ? (uint64_t)(positive(value) + 0.5) : UINT64_MAX;
+	return (uint64_t)(int64_t)lesser(positive(value) + 0.5, LARGEST);
 }
 
 /* Student's t at 97.5%, to within 1% from four degrees of freedom. */
@@ -43,7 +50,7 @@ static double student(double freedom)
  */
 static double gap_variance(const struct pfm_sums *sums, double coverage)
 {
-	double largest = (double)sums->largest_step * (double)sums->largest_step;
+	double largest = real(sums->largest_step) * real(sums->largest_step);
 	double bursts = positive(-wide(&sums->echoes));
 
 	return (wide(&sums->steps) + largest / 2) / 12 + bursts * (1 / (1 - coverage) - 1.0 / 6) +
@@ -66,9 +73,9 @@ static double edge_rate(const struct pfm_result *result)
 	const struct pfm_sums *sums = &result->sums;
 
 	if (sums->edge_time)
-		return (double)sums->edge_count / (double)sums->edge_time;
-	return (double)(result->count + sums->gap_count) /
-	       (double)(result->time_running + sums->gap_time);
+		return real(sums->edge_count) / real(sums->edge_time);
+	return real(result->count + sums->gap_count) /
+	       real(result->time_running + sums->gap_time);
 }
 
 /*
@@ -77,35 +84,38 @@ static double edge_rate(const struct pfm_result *result)
  */
 static double edge_variance(const struct pfm_sums *sums, double rate, double ends)
 {
-	double threads = (double)sums->edge_threads;
+	double threads = real(sums->edge_threads);
 	double residue = wide(&sums->edge_count_squares) - 2 * rate * wide(&sums->edge_products) +
 			 rate * rate * wide(&sums->edge_time_squares);
 	double doubt = ends * rate / (2 * threads + 2), scale;
 
 	if (sums->edge_threads < 2)
 		return doubt * doubt;
-	scale = ends / (double)sums->edge_time;
+	scale = ends / real(sums->edge_time);
 	return doubt * doubt + positive(residue) * threads / (threads - 1) * scale * (scale + 0.5);
 }
 
 static void estimate_from_sums(const struct pfm_result *result, struct pfmon_count *count)
 {
 	const struct pfm_sums *sums = &result->sums;
-	double unseen = (double)(count->enabled_ns - count->running_ns);
-	double ends = positive(unseen - (double)sums->gap_time);
-	double rate = edge_rate(result);
-	double missed = (double)sums->gap_count + ends * rate;
-	double variance, reach, rare;
+	uint64_t unseen = count->enabled_ns - count->running_ns;
+	double missed = real(sums->gap_count), variance = 0, reach, rare;
 
+	/* The gaps of a first thread that is alone are all that was not seen. */
+	if (unseen > sums->gap_time) {
+		double ends = real(unseen - sums->gap_time), rate = edge_rate(result);
+
+		missed += ends * rate;
+		variance = edge_variance(sums, rate, ends);
+	}
 	count->value = count->raw + whole(missed);
 	if (result->runs < FEWEST_SLICES)
 		return;
 
-	variance = lesser(gap_variance(sums, count->coverage), batch_variance(sums, count->coverage)) +
-		   edge_variance(sums, rate, ends);
-	reach = student((double)result->runs - 1) * __builtin_sqrt(variance);
+	variance += lesser(gap_variance(sums, count->coverage), batch_variance(sums, count->coverage));
+	reach = student(real(result->runs) - 1) * __builtin_sqrt(variance);
 	/* The rule of three: an event that was seldom or never seen may still have come. */
-	rare = 3 * unseen / (double)count->running_ns;
+	rare = 3 * real(unseen) / real(count->running_ns);
 
 	count->low = count->raw + whole(missed - reach);
 	count->high = count->raw + whole(missed + (reach > rare ? reach : rare));
@@ -128,7 +138,7 @@ void pfm_estimate(const struct pfm_result *result, uint64_t enabled_ns, struct p
 		count->flags = PFMON_COUNTED | PFMON_HAS_INTERVAL;
 		return;
 	}
-	count->coverage = (double)result->time_running / (double)enabled_ns;
+	count->coverage = real(result->time_running) / real(enabled_ns);
 	count->flags = result->time_running ? PFMON_COUNTED | PFMON_ESTIMATED : 0;
 	if (!result->time_running)
 		return;
@@ -137,5 +147,5 @@ void pfm_estimate(const struct pfm_result *result, uint64_t enabled_ns, struct p
 	if (pfm_sums_exist(&result->sums) && !result->time_missed)
 		estimate_from_sums(result, count);
 	else
-		count->value = whole((double)result->count / count->coverage);
+		count->value = whole(real(result->count) / count->coverage);
 }

@@ -48,14 +48,29 @@ static int ask(int fd, struct pfm_results *query, struct pfm_row *rows, void *re
 	return ioctl(fd, PFM_IOC_READ_RESULTS, query) ? fail_to_read() : 0;
 }
 
+/* All that pfm_estimate() leaves alone. */
+static inline void set_gapless(struct pfmon_count *count)
+{
+	count->uncounted_ns = 0;
+	count->gaps = 0;
+	count->source = PFMON_SOURCE_MODULE;
+	memset(count->reserved, 0, sizeof(count->reserved));
+}
+
+/* Field by field, since the compiler would clear them all first. */
 static inline void set_exact(struct pfmon_count *count, uint64_t value, uint64_t time_ns,
 			     uint64_t slices)
 {
-	*count = (struct pfmon_count){
-		.value = value, .raw = value, .low = value, .high = value, .coverage = 1,
-		.enabled_ns = time_ns, .running_ns = time_ns, .slices = slices,
-		.flags = PFMON_COUNTED | PFMON_HAS_INTERVAL, .source = PFMON_SOURCE_MODULE,
-	};
+	set_gapless(count);
+	count->value = value;
+	count->raw = value;
+	count->low = value;
+	count->high = value;
+	count->coverage = 1;
+	count->enabled_ns = time_ns;
+	count->running_ns = time_ns;
+	count->slices = slices;
+	count->flags = PFMON_COUNTED | PFMON_HAS_INTERVAL;
 }
 
 static void explain_gaps(struct pfmon_count *count, const struct pfm_results *query,
@@ -116,10 +131,7 @@ void take_estimates(struct pfm_event **event, struct pfm_event **end,
 		if ((*event)->index >= n)
 			continue;
 		count = &counts[(*event)->index];
-		count->uncounted_ns = 0;
-		count->gaps = 0;
-		count->source = PFMON_SOURCE_MODULE;
-		memset(count->reserved, 0, sizeof(count->reserved));
+		set_gapless(count);
 		pfm_estimate(result, enabled_ns, count);
 	}
 }
@@ -186,34 +198,35 @@ int read_values(int fd, struct pfm_value *entries, size_t count)
 }
 
 /*
- * One set with periods has mostly counted all the time, and then its totals over
- * so many contexts are plain sums.  Returns 1 if it has not.
+ * One set without gaps has counted all the time, so its totals over so many
+ * contexts are plain sums, periods or not.  Returns 1 if it has gaps.
  */
 static __attribute__((noinline))
 int read_sampled(const struct pfm_module *module, const struct pfm_context *context,
 		 size_t contexts, struct pfmon_count *counts, size_t n)
 {
-	uint64_t results[PFM_MAX_PMDS][RESULT_WORDS], values[PFM_MAX_PMDS] = {}, time = 0, runs = 0;
-	struct pfm_results query = query_for(module->regs, module->count, sizeof(*results));
-	struct pfm_row total;
+	uint64_t sums[PFM_MAX_PMDS][RESULT_WORDS], more[PFM_MAX_PMDS][RESULT_WORDS];
+	size_t columns = module->count;
+	struct pfm_results query = query_for(module->regs, columns, sizeof(*sums));
+	struct pfm_row total, row;
 
-	for (; contexts--; context++) {
+	if (ask(context->fd, &query, &total, sums))
+		return -1;
+	while (--contexts && !query.status) {
 		query.nr_rows = 1;
-		if (ask(context->fd, &query, &total, results))
+		if (ask((++context)->fd, &query, &row, more))
 			return -1;
-		if (query.status || !total.time_enabled)
-			return 1;
-		for (size_t i = 0; i < module->count; i++) {
-			if (results[i][WORD_OF(time_running)] != total.time_enabled)
-				return 1;
-			values[i] += results[i][WORD_OF(count)];
-		}
-		time += total.time_enabled;
-		runs += results[0][WORD_OF(runs)];
+		total.time_enabled += row.time_enabled;
+		sums[0][WORD_OF(runs)] += more[0][WORD_OF(runs)];
+		for (size_t i = 0; i < columns; i++)
+			sums[i][WORD_OF(count)] += more[i][WORD_OF(count)];
 	}
-	for (size_t i = 0; i < module->count; i++)
+	if (query.status || !total.time_enabled)
+		return 1;
+	for (size_t i = 0; i < columns; i++)
 		if (module->events[i]->index < n)
-			set_exact(&counts[module->events[i]->index], values[i], time, runs);
+			set_exact(&counts[module->events[i]->index], sums[i][WORD_OF(count)],
+				  total.time_enabled, sums[0][WORD_OF(runs)]);
 	return 0;
 }
 
