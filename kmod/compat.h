@@ -15,6 +15,10 @@
 #endif
 #endif
 
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER	0
+#endif
+
 #ifndef PFM_HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 {

@@ -7,18 +7,25 @@
  */
 #include <linux/resume_user_mode.h>
 
+#include "compat.h"
 #include "taskwork.h"
 
 /* Fails if the task is exiting. NMI-safe for the current task. */
 bool pfm_taskwork_add(struct task_struct *task, struct callback_head *work)
 {
+	unsigned int flags;
+
 	do {
 		/* The list is closed only after PF_EXITING is set, so look in this order. */
 		work->next = smp_load_acquire(&task->task_works);
-		if (READ_ONCE(task->flags) & PF_EXITING)
+		flags = READ_ONCE(task->flags);
+		if (flags & PF_EXITING)
 			return false;
 	} while (cmpxchg(&task->task_works, work->next, work) != work->next);
 
+	/* A vhost worker never goes to user mode, but runs its work when it looks for signals. */
+	if (unlikely(flags & PF_USER_WORKER && !(flags & PF_IO_WORKER)))
+		set_tsk_thread_flag(task, TIF_NOTIFY_SIGNAL);
 	if (task == current)
 		set_thread_flag(TIF_NOTIFY_RESUME);
 	else

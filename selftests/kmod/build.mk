@@ -9,6 +9,10 @@ $(call test_module,pmu_fault,$(d)/pmu_fault.c)
 $(call test_module,slow_interrupts,$(d)/slow_interrupts.c)
 endif
 
+ifeq ($(MACHINE),x86_64)
+$(call test_module,busy_vhost,$(d)/busy_vhost.c)
+endif
+
 ifeq ($(MACHINE),aarch64)
 $(call test_module,pmu_swinc,$(d)/pmu_swinc.c)
 endif
