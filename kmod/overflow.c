@@ -324,7 +324,7 @@ static __always_inline void serve(struct pfm_cpu *cpu, struct pfm_target *target
 		sample(cpu, target, pmd, pfm_sample_regs(target, reg->selector.levels, regs));
 	arm(cpu, target, slot);
 	if (state->armed & BIT(pmd) && !(reg->flags & PFM_REGFL_RANDOM) &&
-	    state->counters[pmd].last_reset == reg->short_reset && !target->view &&
+	    state->counters[pmd].last_reset == reg->short_reset &&
 	    !(target->set->levels & PFM_LEVEL_KERNEL) && !cpu->throttled_until)
 		slot->sampler = target;
 }
@@ -360,6 +360,8 @@ static __always_inline bool sample_again(struct pfm_cpu *cpu, struct pfm_slot *s
 	slot->base = total;
 	counter->count = count;
 	counter->wrap += period;
+	if (unlikely(target->view))
+		pfm_view_reloaded(target, slot);
 	if (target->ctx->sampling.type & PERF_SAMPLE_READ)
 		fold_others(target, slot);
 	if (likely(pfm_sample_record(cpu, target, slot->pmd, beyond, period, regs)))

@@ -41,7 +41,8 @@ void pfm_view_update_allowed(void)
 	WRITE_ONCE(allowed, now);
 	if (now)
 		pfm_follow_expect_readers();
-	else if (before)	/* A thread that is never switched out would keep its view. */
+	/* A thread that is never switched out would keep its view as it is. */
+	if (now != before)
 		on_each_cpu(refresh_cpu, NULL, true);
 }
 
@@ -51,15 +52,31 @@ void pfm_view_withdraw(struct pfm_target *target)
 	WRITE_ONCE(target->view->seq, target->view->seq + 1);
 }
 
+/* What to add to a counter that the driver last saw when its PMD had counted @count. */
+static __always_inline u64 offset_of(const struct perf_event *event, u64 count, u8 width)
+{
+	return count - sign_extend64(local64_read(&event->hw.prev_count), width - 1);
+}
+
+/* For a slot that has been folded since its reload, in an interrupt of user mode. */
+void pfm_view_reloaded(struct pfm_target *target, const struct pfm_slot *slot)
+{
+	u64 count = pfm_counter_at(target->state, slot)->count;
+	struct pfm_view *view = target->view;
+
+	view->pmds[slot->pmd].offset = offset_of(slot->event, count, pfm_pmu.width);
+	WRITE_ONCE(view->seq, view->seq + 1);
+}
+
 /* An NMI that reloads a counter meanwhile finds the CPU busy, and has this done again. */
 void pfm_view_publish(struct pfm_cpu *cpu, struct pfm_target *target)
 {
 	struct pfm_set_state *state = target->state;
 	struct pfm_view *view = target->view;
-	u8 sign_bit = pfm_pmu.width - 1;
+	u8 width = pfm_pmu.width;
 	struct perf_event *event;
 	struct pfm_slot *slot;
-	u64 count, start;
+	u64 count, offset;
 	typeof(&view->pmds[0]) pmd;
 	int index;
 
@@ -73,10 +90,10 @@ void pfm_view_publish(struct pfm_cpu *cpu, struct pfm_target *target)
 			return;
 		do {
 			count = local64_read(&event->count);
-			start = sign_extend64(local64_read(&event->hw.prev_count), sign_bit);
+			offset = offset_of(event, count, width);
 		} while (count != local64_read(&event->count));
 		pmd = &view->pmds[slot->pmd];
-		pmd->offset = pfm_counter_at(state, slot)->count - slot->base + count - start;
+		pmd->offset = pfm_counter_at(state, slot)->count - slot->base + offset;
 		pmd->index = index;
 	}
 	if (!pmu_user_open())
@@ -124,8 +141,6 @@ void pfm_view_open(struct pfm_cpu *cpu, struct pfm_target *target)
 	}
 	if (unlikely(pfm_idle_soiled_slots(cpu)) && !pfm_scrub(cpu))
 		return;
-	if (pmu_user_disturbs_on_return())
-		return;
 	for (other = cpu->targets; other; other = other->next)
 		if (other->view && other->activity == PFM_COUNTING)
 			pfm_view_publish(cpu, other);
@@ -165,9 +180,11 @@ void pfm_view_bind(struct pfm_cpu *cpu, struct pfm_target *target, void *unused)
 static void disturbed(void)
 {
 	struct pfm_cpu *cpu = this_cpu_ptr(&pfm_cpus);
+	bool busy = READ_ONCE(cpu->busy);
 	struct pfm_target *target;
 
-	if (READ_ONCE(cpu->busy)) {
+	/* But for an NMI, we have called the driver ourselves, and a refresh might again. */
+	if (busy && in_nmi()) {
 		irq_work_queue(&cpu->refresh);
 		return;
 	}
@@ -182,7 +199,8 @@ static void disturbed(void)
 			pfm_view_publish(cpu, target);
 		}
 	}
-	pfm_cpu_exit(cpu);
+	if (!busy)
+		pfm_cpu_exit(cpu);
 }
 
 /*

@@ -19,6 +19,7 @@ pfm_target_fn pfm_view_bind;
 void pfm_view_open(struct pfm_cpu *cpu, struct pfm_target *target);
 void pfm_view_close(struct pfm_cpu *cpu, struct pfm_target *target);
 void pfm_view_publish(struct pfm_cpu *cpu, struct pfm_target *target);
+void pfm_view_reloaded(struct pfm_target *target, const struct pfm_slot *slot);
 void pfm_view_withdraw(struct pfm_target *target);
 
 #endif

@@ -188,11 +188,6 @@ static __always_inline int pmu_user_index(const struct perf_event *event)
 	return number <= ARM_CYCLE_COUNTER ? number : -1;
 }
 
-static inline bool pmu_user_disturbs_on_return(void)
-{
-	return false;
-}
-
 /*
  * From PMUv3p9 on, a thread that reads perf events of its own reads 0 from every
  * counter whose event lacks this flag. perf counts such events as they come and

@@ -85,18 +85,13 @@ int pmu_user_watch(const struct pmu_user_watcher *new_watcher)
 		unregister_kprobe(&trap);
 		return err;
 	}
-	drivers_start = to_arm_pmu(pfm_pmu.perf)->start;
-	/* A CPU that calls ours must find the driver's. */
-	kick_all_cpus_sync();
-	WRITE_ONCE(to_arm_pmu(pfm_pmu.perf)->start, start);
+	pmu_wrap(to_arm_pmu(pfm_pmu.perf)->start, drivers_start, start);
 	return 0;
 }
 
 void pmu_user_unwatch(void)
 {
-	WRITE_ONCE(to_arm_pmu(pfm_pmu.perf)->start, drivers_start);
-	/* It runs with interrupts off, also on the way out of idle, where RCU does not look. */
-	kick_all_cpus_sync();
+	pmu_unwrap(to_arm_pmu(pfm_pmu.perf)->start, drivers_start);
 	tracepoint_probe_unregister(irq_exit_point, on_irq_exit, NULL);
 	unregister_kprobe(&trap);
 }

@@ -63,6 +63,24 @@ u64 pmu_instructions(unsigned int levels);
 unsigned int pmu_kernel_callers(struct pt_regs *regs, unsigned long *callers, unsigned int room);
 
 /*
+ * Put @ours in place of one of the driver's function pointers, which is kept in
+ * @saved. A CPU that calls ours must find that.
+ */
+#define pmu_wrap(pointer, saved, ours)		\
+	do {					\
+		(saved) = (pointer);		\
+		kick_all_cpus_sync();		\
+		WRITE_ONCE(pointer, ours);	\
+	} while (0)
+
+/* They run with interrupts off, also on the way out of idle, where RCU does not look. */
+#define pmu_unwrap(pointer, saved)		\
+	do {					\
+		WRITE_ONCE(pointer, saved);	\
+		kick_all_cpus_sync();		\
+	} while (0)
+
+/*
  * The architecture's header adds these, inline:
  *
  * pmu_init(), pmu_exit()	around all use of counters
@@ -82,7 +100,6 @@ unsigned int pmu_kernel_callers(struct pt_regs *regs, unsigned long *callers, un
  * pmu_shortcut_remove(handler)
  * pmu_user_reads(task)		whether the driver lets it read counters from user mode
  * pmu_user_index(event)	what struct pfm_view says of its counter; negative if unreadable
- * pmu_user_disturbs_on_return()	arrange a call of the watcher before user mode, or say no
  * pmu_set_readable(event, yes)	have the driver let such a task read this slot too
  * PMU_USER_REGS		the bits of sample_regs_user that are served
  * pmu_user_reg(regs, n)	one of them

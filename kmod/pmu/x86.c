@@ -84,21 +84,10 @@ static int add_with_stand_in(struct perf_event *event, int flags)
 	return err;
 }
 
-static void wrap_driver(struct pmu *pmu)
-{
-	drivers_add = pmu->add;
-	/* A CPU that calls ours must find the driver's. */
-	kick_all_cpus_sync();
-	WRITE_ONCE(pmu->add, add_with_stand_in);
-}
-
 void pfm_x86_unwrap_driver(void)
 {
-	if (!drivers_add)
-		return;
-	WRITE_ONCE(pfm_pmu.perf->add, drivers_add);
-	/* It runs with interrupts off. */
-	kick_all_cpus_sync();
+	if (drivers_add)
+		pmu_unwrap(pfm_pmu.perf->add, drivers_add);
 }
 
 static int probe_intel(void)
@@ -145,7 +134,7 @@ int pmu_probe(struct perf_event *event)
 	pfm_pmu.width = X86_COUNTER_WIDTH;
 	pmu_set_clock_rate(tsc_khz * 1000ULL);
 	if (intel && pfm_intel_has_stand_ins(intel_model()))
-		wrap_driver(event->pmu);
+		pmu_wrap(event->pmu->add, drivers_add, add_with_stand_in);
 	return 0;
 }
 

@@ -100,8 +100,6 @@ static __always_inline int pmu_user_index(const struct perf_event *event)
 	return event->hw.event_base_rdpmc;
 }
 
-bool pmu_user_disturbs_on_return(void);
-
 static inline void pmu_set_readable(struct perf_event *event, bool readable)
 {
 }

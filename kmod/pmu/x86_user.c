@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Reads by rdpmc. The driver lets a process in, as it does for one that maps a
- * perf event, but tells nobody when it moves or reloads a slot. So a live view
- * is published again on each return to user mode.
+ * perf event. It moves and restarts slots only while the PMU is disabled, so a
+ * view is published again whenever that is enabled.
  */
-#include <linux/cpu.h>
 #include <linux/device.h>
 #include <linux/kprobes.h>
 #include <linux/uaccess.h>
-#include <linux/user-return-notifier.h>
 #include <asm/tlbflush.h>
 #include <asm/trapnr.h>
 
@@ -16,17 +14,11 @@
 
 #define RDPMC	0x330f
 
-struct sentry {
-	bool wanted;
-	bool posted;
-	struct user_return_notifier notifier;
-};
-
 bool pfm_x86_all_may_read __read_mostly;
 
-static DEFINE_PER_CPU(struct sentry, sentries);
 static const struct pmu_user_watcher *watcher;
 static struct kprobe trap;
+static void (*drivers_enable)(struct pmu *pmu);
 
 /* This flag is all that the driver asks of an event that is mapped. */
 static struct perf_event readable = { .hw.flags = PERF_EVENT_FLAG_USER_READ_CNT };
@@ -59,42 +51,10 @@ bool pmu_user_allowed(void)
 	return IS_ENABLED(CONFIG_KPROBES) && level != '0';
 }
 
-/* KVM edits the same list with interrupts on, so an interrupt of the kernel must not. */
-static bool may_edit_list(void)
+static void enable(struct pmu *pmu)
 {
-	return in_task() || pfm_interrupted_user_mode();
-}
-
-/* Returns whether the sentry is posted. One that cannot be recalled now goes at its next call. */
-static bool want_sentry(bool wanted)
-{
-	struct sentry *sentry = this_cpu_ptr(&sentries);
-
-	sentry->wanted = wanted;
-	if (sentry->posted == wanted || !may_edit_list())
-		return sentry->posted;
-	sentry->posted = wanted;
-	if (wanted)
-		user_return_notifier_register(&sentry->notifier);
-	else
-		user_return_notifier_unregister(&sentry->notifier);
-	return wanted;
-}
-
-static void on_user_return(struct user_return_notifier *notifier)
-{
-	if (this_cpu_read(sentries.wanted))
-		watcher->disturbed();
-	else
-		want_sentry(false);
-}
-
-static long recall_sentry(void *unused)
-{
-	local_irq_disable();
-	want_sentry(false);
-	local_irq_enable();
-	return 0;
+	drivers_enable(pmu);
+	watcher->disturbed();
 }
 
 static bool fixed_up(struct pt_regs *regs, int trapnr, unsigned long code, unsigned long address)
@@ -134,37 +94,21 @@ static void after_signal(struct kprobe *probe, struct pt_regs *regs, unsigned lo
 
 int pmu_user_watch(const struct pmu_user_watcher *new_watcher)
 {
-	int cpu;
-
 	watcher = new_watcher;
-	for_each_possible_cpu(cpu)
-		per_cpu(sentries, cpu).notifier.on_user_return = on_user_return;
 	trap = (struct kprobe){
 		.symbol_name = "fixup_vdso_exception",
 		.pre_handler = before_signal,
 		.post_handler = after_signal,
 	};
-	return register_kprobe(&trap) ? -EOPNOTSUPP : 0;
+	if (register_kprobe(&trap))
+		return -EOPNOTSUPP;
+	pmu_wrap(pfm_pmu.perf->pmu_enable, drivers_enable, enable);
+	return 0;
 }
 
 void pmu_user_unwatch(void)
 {
-	struct sentry *sentry;
-	int cpu;
-
-	cpus_read_lock();
-	for_each_possible_cpu(cpu) {
-		sentry = per_cpu_ptr(&sentries, cpu);
-		if (!READ_ONCE(sentry->posted))
-			continue;
-		if (cpu_online(cpu)) {
-			work_on_cpu(cpu, recall_sentry, NULL);
-		} else {
-			hlist_del(&sentry->notifier.link);
-			sentry->posted = false;
-		}
-	}
-	cpus_read_unlock();
+	pmu_unwrap(pfm_pmu.perf->pmu_enable, drivers_enable);
 	unregister_kprobe(&trap);
 }
 
@@ -182,16 +126,9 @@ void pmu_user_unmap(struct mm_struct *mm)
 /* The driver has cleared the counters that nobody uses, when it set CR4.PCE. */
 bool pmu_user_open(void)
 {
-	return want_sentry(true) && __read_cr4() & X86_CR4_PCE;
+	return __read_cr4() & X86_CR4_PCE;
 }
 
 void pmu_user_close(void)
 {
-	want_sentry(false);
-}
-
-/* The return from an NMI calls no notifier. */
-bool pmu_user_disturbs_on_return(void)
-{
-	return want_sentry(true) && !in_nmi();
 }

@@ -74,6 +74,7 @@ void counters_read_and_check(struct counters *counters);
 enum { FUSED, SEPARATE };
 void bench_start_stop(struct trial *trial);
 void bench_read(struct trial *trial);
+void bench_other_call(struct trial *trial);
 void bench_load_unload(struct trial *trial);
 void bench_lifecycle(struct trial *trial);
 void bench_first_use(struct trial *trial);
@@ -89,6 +90,7 @@ void bench_memory(struct trial *trial);
 /* interrupts.c */
 enum { FROZEN, RUNNING };
 void bench_sample(struct trial *trial);
+void bench_sample_reader(struct trial *trial);
 void bench_signal(struct trial *trial);
 void bench_set_switch(struct trial *trial);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a thread pays for the calls that it makes on its own counters. */
+/* What a thread pays for the calls that it makes on its own counters, and beside them. */
 #include "bench.h"
 
 typedef void (*step_fn)(struct counters *counters);
@@ -38,6 +38,21 @@ void bench_read(struct trial *trial)
 	counters_run(&counters);
 	repeat(trial, &counters, counters_read);
 	counters_check(&counters);
+}
+
+static void other_call(struct counters *counters)
+{
+	getppid();
+}
+
+void bench_other_call(struct trial *trial)
+{
+	struct counters counters = { .source = trial->source, .user_reads = true };
+
+	run_first();
+	counters_run(&counters);
+	repeat(trial, &counters, other_call);
+	counters_read_and_check(&counters);
 }
 
 static void load_unload(struct counters *counters)

@@ -101,8 +101,10 @@ void counters_open(struct counters *counters)
 	}
 	if (counters->user_reads && counters->source == MODULE)
 		map_for_reading(counters->fd, PFM_VIEW_OFFSET);
-	for (int i = 0; counters->user_reads && counters->source == PERF && i < NR_COUNTERS; i++)
-		map_for_reading(counters->perf_fds[i], 0);
+	/* The leader's ring begins with that page. */
+	if (counters->user_reads && counters->source == PERF)
+		for (int i = !!counters->sample_type; i < NR_COUNTERS; i++)
+			map_for_reading(counters->perf_fds[i], 0);
 	if (counters->sample_type) {
 		counters->ring = mmap(NULL, (1 + RING_PAGES) * getpagesize(),
 				      PROT_READ | PROT_WRITE, MAP_SHARED, counters->fd, 0);

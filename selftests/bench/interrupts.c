@@ -36,10 +36,11 @@ static void timed_loop(struct trial *trial, struct counters *counters, uint64_t 
 }
 
 /* The variant is what a sample holds besides the address, the thread and the time. */
-void bench_sample(struct trial *trial)
+static void take_samples(struct trial *trial, bool user_reads)
 {
 	struct counters counters = {
 		.source = trial->source,
+		.user_reads = user_reads,
 		.period = PERIOD,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | trial->variant,
 	};
@@ -48,6 +49,16 @@ void bench_sample(struct trial *trial)
 	timed_loop(trial, &counters, PERIOD);
 	if (trial->source != NOBODY)
 		trial->cost->operations = count_samples(counters.ring);
+}
+
+void bench_sample(struct trial *trial)
+{
+	take_samples(trial, false);
+}
+
+void bench_sample_reader(struct trial *trial)
+{
+	take_samples(trial, true);
 }
 
 static struct counters signalling;

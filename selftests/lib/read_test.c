@@ -293,22 +293,33 @@ TEST_F(reads, never_jump_under_signals_preemption_migration_and_perf)
 	EXPECT_EQ(0, handler_failures);
 }
 
-TEST_F(reads, are_not_reset_by_a_period)
+static void read_across_samples(struct __test_metadata *_metadata, struct pfmon **mon,
+				uint32_t flags)
 {
 	uint64_t last[2] = {}, now[2];
 
-	pfmon_close(self->mon);
-	self->mon = pfmon_new("instructions,cycles", OPTIONS(.flags = PFMON_SAMPLE_RESET));
-	ASSERT_OK(pfmon_set_period(self->mon, 1, PERIOD(.long_period = 30011)));
-	ASSERT_OK(pfmon_attach(self->mon));
-	ASSERT_OK(pfmon_start(self->mon));
+	pfmon_close(*mon);
+	*mon = pfmon_new("instructions,cycles", OPTIONS(.flags = flags));
+	ASSERT_OK(pfmon_set_period(*mon, 1, PERIOD(.long_period = 30011)));
+	ASSERT_OK(pfmon_attach(*mon));
+	ASSERT_OK(pfmon_start(*mon));
 	for (int round = 0; round < 3000; round++) {
 		known_loop(100);
-		ASSERT_OK(pfmon_read_raw(self->mon, now));
+		ASSERT_OK(pfmon_read_raw(*mon, now));
 		for (int i = 0; i < 2; i++)
 			ASSERT_GE(SLACK, now[i] - last[i] - 100) TH_LOG("round %d", round);
 		memcpy(last, now, sizeof(last));
 	}
+}
+
+TEST_F(reads, are_not_reset_by_a_period)
+{
+	read_across_samples(_metadata, &self->mon, 0);
+}
+
+TEST_F(reads, nor_by_one_that_resets_the_other_events)
+{
+	read_across_samples(_metadata, &self->mon, PFMON_SAMPLE_RESET);
 }
 
 TEST_F(reads, cover_several_sets_and_both_sources)
