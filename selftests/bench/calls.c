@@ -40,6 +40,34 @@ void bench_read(struct trial *trial)
 	counters_check(&counters);
 }
 
+void bench_reset(struct trial *trial)
+{
+	struct counters counters = { .source = trial->source };
+
+	run_first();
+	counters_run(&counters);
+	repeat(trial, &counters, counters_reset);
+	counters_read_and_check(&counters);
+}
+
+static void lengthen_period(struct counters *counters)
+{
+	counters->period++;
+	counters_set_period(counters);
+}
+
+void bench_period(struct trial *trial)
+{
+	struct counters counters = {
+		.source = trial->source, .period = 1000000, .sample_type = PERF_SAMPLE_IP,
+	};
+
+	run_first();
+	counters_run(&counters);
+	repeat(trial, &counters, lengthen_period);
+	counters_read_and_check(&counters);
+}
+
 static void other_call(struct counters *counters)
 {
 	getppid();

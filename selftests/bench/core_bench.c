@@ -46,6 +46,8 @@ static const struct row {
 	  bench_switch_inherited, 1000, 0.5, ADDED },
 	{ "start-stop", "Start and stop", bench_start_stop, 1000, 1.0 / 3 },
 	{ "read", "Read by system call", bench_read, 1000, 0.5 },
+	{ "reset", "Set the counts to zero", bench_reset, 1000, 0.5 },
+	{ "period", "Change a period", bench_period, 1000, 0.5 },
 	{ "other-call", "Whole system call of a thread that reads without one",
 	  bench_other_call, 1000, UNCHANGED, NO_WRITES },
 	{ "sample", "One sample", bench_sample, 800, SAMPLE_TARGET, ADDED },

@@ -150,6 +150,26 @@ void counters_read(struct counters *counters)
 		err(1, "read from perf_event");
 }
 
+void counters_reset(struct counters *counters)
+{
+	static struct pfm_pmd zeroes[NR_COUNTERS] = {
+		{ .reg_num = 0 }, { .reg_num = 1 }, { .reg_num = 2 }, { .reg_num = 3 },
+	};
+
+	if (counters->source == MODULE)
+		must(call_vector(counters->fd, PFM_IOC_WRITE_PMDS, zeroes, NR_COUNTERS), "reset");
+	else
+		perf_ioctl(counters, PERF_EVENT_IOC_RESET, PERF_IOC_FLAG_GROUP);
+}
+
+void counters_set_period(struct counters *counters)
+{
+	if (counters->source == MODULE)
+		must(ctx_write_pmd(counters->fd, periodic(counters->period, 0)), "write the period");
+	else
+		perf_ioctl(counters, PERF_EVENT_IOC_PERIOD, (long)&counters->period);
+}
+
 void counters_load_start(struct counters *counters)
 {
 	if (counters->source == MODULE)

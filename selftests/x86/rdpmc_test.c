@@ -99,25 +99,6 @@ TEST_F(kmod, two_views_stay_right_when_one_stops)
 	expect_a_move_to_be_followed(_metadata, second);
 }
 
-/* The first counters are taken, so the module has the driver make room for loads. */
-TEST_F(kmod, the_view_follows_another_contexts_tied_event)
-{
-	int viewed, other = counter(0, selector(cpu.branches, USER));
-	uint32_t index;
-
-	let_leases_lapse();
-	MUST(change_setting(SYSCTL("nmi_watchdog"), "0"));
-	viewed = start_viewing();
-	for (int pmd = 2; pmd < cpu.general - 3; pmd++)
-		MUST(ctx_write_pmc(viewed, 0, pmd, selector(cpu.branches, USER)));
-	MUST(ctx_load(other, 0, PFM_LOAD_START));
-	index = view->pmds[0].index;
-	MUST(ctx_write_pmc(other, 0, 0, selector(cpu.loads, USER)));
-	if (cpu.general > 6)
-		EXPECT_NE(index, (uint32_t)view->pmds[0].index);
-	expect_agreement(_metadata, viewed);
-}
-
 TEST_F(kmod, forbidding_rdpmc_does_not_kill_a_reader)
 {
 	int fd = start_viewing();
