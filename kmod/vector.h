@@ -42,8 +42,9 @@ static __always_inline void pfm_room_put(const void *few, void *room)
 		kvfree(room);
 }
 
+/* Four struct pfm_pmd fit. */
 struct pfm_few_entries {
-	u64 words[32];
+	u64 words[44];
 };
 
 /* A copy with entries of our own size, for pfm_room_put(). */
