@@ -4,7 +4,7 @@
 # Where tests run. A site is "host" or ARCH/KERNEL/PLACE[/CPU], and takes the
 # tests whose "Runs on:" line has PLACE or ARCH:PLACE.
 
-readonly PLACES=(host exact smp wide slow nomodule nopmu vhe max debug smt power silicon
+readonly PLACES=(host exact smp wide slow nomodule nopmu vhe max debug smt mediated power silicon
 		 amd amd-v2 intel intel-legacy intel-rapids)
 
 # The slowest come first, so that two at a time finish together.
@@ -23,7 +23,7 @@ debug_sites=(
 
 # These fetch more, and the newest kernel changes under us, so "make check" has none.
 ports_sites=(arm64/7/{exact,smp,smt} x86_64/7/{exact/amd,smp/intel,amd-v2,intel,intel-rapids}
-	     ppc64le/6.12/power)
+	     x86_64/7/mediated/amd-v2 ppc64le/6.12/power)
 
 all_sites=(
 	host arm64/{6.12,6.1,7,debug}/{exact,smp,nomodule,nopmu,vhe,max}
@@ -31,7 +31,7 @@ all_sites=(
 	arm64/{6.12,6.1}/slow x86_64/{6.12,6.1}/slow/{amd,intel-legacy} {arm64,x86_64}/6.12/wide
 	x86_64/{7,debug}/{exact,smp}/{amd,intel} {arm64,x86_64}/debug/{debug,slow}
 	x86_64/{6.12,6.1,7,debug}/{nomodule,nopmu,amd,amd-v2,intel,intel-legacy,intel-rapids}
-	arm64/7/smt ppc64le/6.12/power
+	arm64/7/smt x86_64/7/mediated/amd-v2 ppc64le/6.12/power
 )
 
 bench_sites=(
@@ -54,6 +54,7 @@ guest_options()
 	nomodule) options+=(--no-module) source= ;;
 	nopmu) options+=(--no-pmu) source= ;;
 	power) source= ;;
+	mediated) ;;
 	vhe) options+=(--vhe) ;;
 	*) cpu=$place ;;
 	esac
