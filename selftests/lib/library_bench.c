@@ -5,6 +5,8 @@
  * Runs on: exact
  */
 #include <err.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -16,6 +18,8 @@
 
 #define COUNTERS 4
 #define EVENTS "instructions,instructions,instructions,instructions"
+#define PERIOD 40000
+#define PERIODS 20
 
 /* The least of several runs, which is the one that no tick fell into. */
 #define COST(rounds, operation) ({					\
@@ -57,19 +61,25 @@ static struct pfmon *open_monitor(uint64_t flags)
 	return mon;
 }
 
-static void open_group(int *fds, bool user_reads)
+static void open_led_by(int *fds, struct perf_event_attr leader)
 {
 	struct perf_event_attr attr = perf_attr(EVENT_INSTRUCTIONS, USER);
 
-	attr.read_format = PERF_FORMAT_GROUP;
-#ifdef __aarch64__
-	attr.config1 = user_reads << 1;
-#endif
+	leader.read_format = PERF_FORMAT_GROUP;
+	leader.disabled = 1;
+	attr.config1 = leader.config1;
 	for (int i = 0; i < COUNTERS; i++) {
-		attr.disabled = !i;
-		fds[i] = perf_open(&attr, 0, -1, i ? fds[0] : -1);
+		fds[i] = perf_open(i ? &attr : &leader, 0, -1, i ? fds[0] : -1);
 		must(fds[i] >= 0);
 	}
+}
+
+static void open_group(int *fds, bool user_reads)
+{
+	struct perf_event_attr leader = perf_attr(EVENT_INSTRUCTIONS, USER);
+
+	leader.config1 = user_reads ? PERF_USER_READS : 0;
+	open_led_by(fds, leader);
 }
 
 static void close_group(const int *fds)
@@ -229,6 +239,82 @@ static void system_calls(void)
 	report("Open by name, start, stop, read, close", life, COST(10, group_life()));
 }
 
+static volatile int calls;
+
+static void count_call(struct pfmon *mon, const struct pfmon_overflow *overflow, void *data)
+{
+	calls++;
+}
+
+static void count_signal(int signal, siginfo_t *info, void *context)
+{
+	calls++;
+}
+
+static void count_and_refresh(int signal, siginfo_t *info, void *context)
+{
+	calls++;
+	ioctl(info->si_fd, PERF_EVENT_IOC_REFRESH, 1);
+}
+
+/* What each call adds to a loop. The counters are running. */
+static double cost_of_call(void)
+{
+	int before = calls;
+	uint64_t start = now_ns();
+
+	known_loop(PERIODS * PERIOD);
+	must(calls > before);
+	return (double)(now_ns() - start - PERIODS * PERIOD) / (calls - before);
+}
+
+static double least_cost_of_call(void)
+{
+	double least = cost_of_call();
+
+	for (int trial = 1; trial < 15; trial++) {
+		double cost = cost_of_call();
+
+		least = cost < least ? cost : least;
+	}
+	return least;
+}
+
+static double cost_of_perfs_call(bool stands_still)
+{
+	struct perf_event_attr leader = perf_attr(EVENT_PUNCTUAL, USER);
+	struct sigaction action = {
+		.sa_sigaction = stands_still ? count_and_refresh : count_signal, .sa_flags = SA_SIGINFO,
+	};
+	int fds[COUNTERS];
+	double cost;
+
+	leader.sample_period = PERIOD;
+	open_led_by(fds, leader);
+	must(!sigaction(SIGRTMIN, &action, NULL) && !fcntl(fds[0], F_SETSIG, SIGRTMIN) &&
+	     !fcntl(fds[0], F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, gettid() }) &&
+	     !fcntl(fds[0], F_SETFL, O_ASYNC));
+	must(!ioctl(fds[0], stands_still ? PERF_EVENT_IOC_REFRESH : PERF_EVENT_IOC_ENABLE, stands_still));
+	cost = least_cost_of_call();
+	close_group(fds);
+	return cost;
+}
+
+static void callbacks(void)
+{
+	struct pfmon *mon = pfmon_new(EVENT_PUNCTUAL == EVENT_CYCLES ?
+				      "cycles,instructions,instructions,instructions" : EVENTS, NULL);
+	double ours;
+
+	must(mon && !pfmon_on_overflow(mon, 0, PERIOD, count_call, NULL) && !pfmon_attach(mon) &&
+	     !pfmon_start(mon) && pfmon_event(mon, 0)->source == PFMON_SOURCE_MODULE);
+	ours = least_cost_of_call();
+	pfmon_close(mon);
+	usleep(LEASE_LINGER_US);
+	report("A callback on overflow", ours, cost_of_perfs_call(true));
+	report("  against counters that count the handler", ours, cost_of_perfs_call(false));
+}
+
 static void large_monitor(int count)
 {
 	char *events = malloc(count * sizeof("instructions,")), *end = events;
@@ -253,6 +339,7 @@ int main(void)
 	       "ratio");
 	must(!write_number(USER_ACCESS, 1));
 	user_reads();
+	callbacks();
 	must(!write_number(USER_ACCESS, 0));
 	system_calls();
 	large_monitor(600);

@@ -37,6 +37,7 @@ static const struct row {
 	{ "attach-1000", ATTACHED(1000) },
 	{ "events-4", { PFMON_TARGET_SELF, .events = 4 } },
 	{ "events-40", { PFMON_TARGET_SELF, .events = 40, .effort = 10000000 } },
+	{ "events-40-long", { PFMON_TARGET_SELF, .events = 40, .effort = 2000000000 } },
 	{ "events-400", { PFMON_TARGET_SELF, .events = 400, .effort = 100000000 } },
 	{ "events-40-busy-10",
 	  { PFMON_TARGET_SELF, .inherit = true, .threads = 10, .events = 40, .effort = 10000000 } },
