@@ -6,6 +6,7 @@
  * under pi_lock.
  */
 #include <linux/resume_user_mode.h>
+#include <linux/sched/signal.h>
 
 #include "compat.h"
 #include "taskwork.h"
@@ -23,8 +24,12 @@ bool pfm_taskwork_add(struct task_struct *task, struct callback_head *work)
 			return false;
 	} while (cmpxchg(&task->task_works, work->next, work) != work->next);
 
-	/* A vhost worker never goes to user mode, but runs its work when it looks for signals. */
-	if (unlikely(flags & PF_USER_WORKER && !(flags & PF_IO_WORKER)))
+	/*
+	 * A vhost worker never goes to user mode, but runs its work when it looks for
+	 * signals. Once killed it may not look again, and the flag would keep it awake.
+	 */
+	if (unlikely(flags & PF_USER_WORKER) && !(flags & PF_IO_WORKER) &&
+	    !(READ_ONCE(task->signal->flags) & SIGNAL_GROUP_EXIT))
 		set_tsk_thread_flag(task, TIF_NOTIFY_SIGNAL);
 	if (task == current)
 		set_thread_flag(TIF_NOTIFY_RESUME);

@@ -26,24 +26,28 @@ struct pfm_viewer {
 
 static DEFINE_SPINLOCK(viewers_lock);
 static LIST_HEAD(viewers);
-static bool allowed;
+static int allowed;
 
 static void refresh_cpu(void *unused)
 {
 	irq_work_queue(&this_cpu_ptr(&pfm_cpus)->refresh);
 }
 
+/* A thread that is never switched out would otherwise keep its view as it is. */
+static void set_allowed(bool now)
+{
+	if (xchg(&allowed, now) != now)
+		on_each_cpu(refresh_cpu, NULL, true);
+}
+
 /* Follow the kernel's own switch for reads from user mode. Sleeps. */
 void pfm_view_update_allowed(void)
 {
-	bool before = READ_ONCE(allowed), now = pmu_user_allowed();
+	bool now = pmu_user_allowed();
 
-	WRITE_ONCE(allowed, now);
 	if (now)
 		pfm_follow_expect_readers();
-	/* A thread that is never switched out would keep its view as it is. */
-	if (now != before)
-		on_each_cpu(refresh_cpu, NULL, true);
+	set_allowed(now);
 }
 
 void pfm_view_withdraw(struct pfm_target *target)
@@ -135,12 +139,19 @@ void pfm_view_open(struct pfm_cpu *cpu, struct pfm_target *target)
 	for (other = cpu->targets; other; other = other->next) {
 		if (other->activity != PFM_COUNTING)
 			continue;
-		if (unlikely(other != target))
+		if (unlikely(other != target)) {
 			pfm_target_fold(cpu, other);
+			if (other->view)
+				pfm_view_withdraw(other);
+		}
 		restart_counters(other);
 	}
-	if (unlikely(pfm_idle_soiled_slots(cpu)) && !pfm_scrub(cpu))
+	if (unlikely(pfm_idle_soiled_slots(cpu)) && !pfm_scrub(cpu)) {
+		/* Wiping may work outside an NMI. */
+		if (in_nmi())
+			irq_work_queue(&cpu->refresh);
 		return;
+	}
 	for (other = cpu->targets; other; other = other->next)
 		if (other->view && other->activity == PFM_COUNTING)
 			pfm_view_publish(cpu, other);
@@ -366,7 +377,7 @@ int pfm_view_map(struct pfm_context *ctx, struct vm_area_struct *vma)
 		return -EINVAL;
 	if (!pmu_user_allowed())
 		return -EOPNOTSUPP;
-	WRITE_ONCE(allowed, true);
+	set_allowed(true);
 
 	vm_flags_clear(vma, VM_MAYWRITE);
 	vm_flags_set(vma, VM_WIPEONFORK | VM_DONTEXPAND | VM_DONTDUMP);

@@ -99,6 +99,37 @@ TEST_F(kmod, two_views_stay_right_when_one_stops)
 	expect_a_move_to_be_followed(_metadata, second);
 }
 
+/* On Intel its second set leaves a fixed counter idle, which an NMI cannot wipe. */
+static void start_switching_on_overflow(void)
+{
+	int fd = MUST(ctx_create(0));
+
+	for (int set = 0; set < 2; set++) {
+		struct pfm_pmd pmd = periodic(100003, 0);
+
+		pmd.reg_set = set;
+		pmd.reg_ovfl_switch_cnt = 1;
+		MUST(ctx_create_set(fd, set, PFM_SETFL_OVFL_SWITCH, 0));
+		MUST(ctx_write_pmc(fd, set, 0, selector(cpu.branches, USER)));
+		MUST(ctx_write_pmd(fd, pmd));
+	}
+	MUST(ctx_write_pmc(fd, 0, 1, selector(cpu.cycles, USER)));
+	MUST(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, PFM_VIEW_OFFSET) == MAP_FAILED ? -errno : 0);
+	MUST(ctx_load(fd, 0, PFM_LOAD_START));
+}
+
+TEST_F(kmod, a_view_stays_right_while_another_switches_sets_in_an_nmi)
+{
+	int fd;
+
+	MUST(change_setting(SYSCTL("nmi_watchdog"), "0"));
+	let_leases_lapse();
+	fd = start_viewing();
+	start_switching_on_overflow();
+	for (int round = 0; round < 300; round++)
+		expect_agreement(_metadata, fd);
+}
+
 TEST_F(kmod, forbidding_rdpmc_does_not_kill_a_reader)
 {
 	int fd = start_viewing();
