@@ -93,6 +93,19 @@ TEST(masks_that_ask_for_nothing_are_accepted)
 	EXPECT_EQ(PAPI_EINVAL, PAPI_add_named_event(set, "perf::INSTRUCTIONS:pinned=1"));
 }
 
+TEST(a_tracepoint_is_counted_beside_the_core)
+{
+	int set = set_of(PAPI_TOT_INS, 0);
+	long long values[2];
+
+	OK(PAPI_add_named_event(set, "perf::raw_syscalls:sys_enter"));
+	OK(PAPI_start(set));
+	for (int i = 0; i < 1000; i++)
+		getppid();
+	OK(PAPI_stop(set, values));
+	EXPECT_ABOUT(1000, values[1], 10);
+}
+
 TEST(read_reset_and_accumulate)
 {
 	int set = set_of(PAPI_TOT_INS, 0);
