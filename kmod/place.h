@@ -61,6 +61,18 @@ static __always_inline bool pfm_place_by_plan(struct pfm_cpu *cpu, const struct 
 	return true;
 }
 
+static __always_inline bool pfm_snapshot_but(struct pfm_cpu *cpu, u32 unmoved)
+{
+	unsigned long slot;
+
+	if (!unmoved)
+		return pfm_snapshot_all(cpu->stamp_chain);
+	pfm_for_each_bit(slot, cpu->stamp_slots & ~unmoved)
+		if (!pfm_snapshot(&cpu->slots[slot]))
+			return false;
+	return true;
+}
+
 /*
  * Resume a target whose set the slots do not hold. Choose free slots, write the
  * selectors that differ, take snapshots, and leave the choice under the CPU's stamp.
@@ -77,8 +89,7 @@ static __always_inline void pfm_place(struct pfm_cpu *cpu, struct pfm_target *ta
 	plan = smp_load_acquire(&set->plan);
 	if (unlikely(!plan)) {
 		pfm_place_rarely(cpu, target);
-	} else if (unlikely(!pfm_place_by_plan(cpu, set, plan) ||
-			    (cpu->stamp_slots & ~unmoved && !pfm_snapshot_all(cpu->stamp_chain)))) {
+	} else if (unlikely(!pfm_place_by_plan(cpu, set, plan) || !pfm_snapshot_but(cpu, unmoved))) {
 		/* It may have got halfway. */
 		cpu->soiled |= cpu->granted;
 		pfm_place_rarely(cpu, target);
