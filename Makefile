@@ -77,7 +77,7 @@ help:
 	@echo 'make check-ports      the same on the newest Linux, and on ppc64le'
 	@echo 'make check-all        the same on every kernel and CPU'
 	@echo 'make check-papi       the ctests of PAPI, on perf_event and on our component'
-	@echo 'make check-deb        install, use and purge the packages in a guest (check-rpm: the RPMs)'
+	@echo 'make check-deb        follow the manual on a stock Debian, in guests (check-rpm: the RPMs)'
 	@echo 'make bench            the benchmarks (T, ON)'
 	@echo 'make fuzz             fuzz the parsers, with sanitizers (T, SECONDS)'
 	@echo 'make lint             checkpatch, shellcheck, sparse and clang-tidy (FILES)'

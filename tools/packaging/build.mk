@@ -13,8 +13,13 @@ dist:
 deb rpm: dist
 	@tools/packaging/make-$@ $(VERSION)
 
-check-deb check-rpm: check-%: %
-	@tools/packaging/$@
+check-deb: deb
+	@tools/packaging/check-deb
+	@tools/packaging/check-source $(VERSION)
+	@tools/packaging/check-secure-boot
+
+check-rpm: rpm
+	@tools/packaging/check-rpm
 
 install-dkms:
 	for file in $(kmod_sources); do install -D -m 644 $$file '$(dkms_directory)'/$$file; done
