@@ -57,6 +57,11 @@ static int compare_signed(const void *a, const void *b)
 	       (*(const int64_t *)a < *(const int64_t *)b);
 }
 
+static int fail_interrupted(void)
+{
+	return pfm_fail(EBUSY, "counting is interrupted all the time; see whether perf holds the counters, or the thread runs on another kind of core");
+}
+
 /* The median passes over interrupts and cold caches. */
 static int measure_median(const struct trial *trial, uint64_t *cost)
 {
@@ -82,9 +87,7 @@ static int measure_median(const struct trial *trial, uint64_t *cost)
 		cost[i] = rounds[i][ROUNDS / 2];
 	}
 	free(rounds);
-	if (spoilt == MAX_SPOILT)
-		return pfm_fail(EBUSY, "counting is interrupted all the time; see whether perf holds the counters, or the thread runs on another kind of core");
-	return 0;
+	return spoilt == MAX_SPOILT ? fail_interrupted() : 0;
 }
 
 static bool all_had_turns(const uint64_t *lanes, size_t events, uint64_t rounds)
@@ -101,11 +104,18 @@ static int measure_mean(const struct trial *trial, uint64_t *cost)
 	size_t events = trial->thread->event_count;
 	const uint64_t *lanes = clear_sums(trial);
 	int64_t rounds = 0;
+	int spoilt = 0;
 
 	do {
 		run(trial);
 		rounds++;
-	} while (trial->thread->mon && !all_had_turns(lanes, events, (uint64_t)rounds));
+		if (!trial->measured->spoilt)
+			continue;
+		if (++spoilt == MAX_SPOILT)
+			return fail_interrupted();
+		clear_sums(trial);
+		rounds = 0;
+	} while (trial->thread->mon && (!rounds || !all_had_turns(lanes, events, (uint64_t)rounds)));
 
 	for (size_t i = 0; i < events; i++, lanes += PFM_LANE_KINDS, cost += PFM_LANE_KINDS)
 		if (lanes[PFM_LANE_RUNNING])

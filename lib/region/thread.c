@@ -175,6 +175,7 @@ struct pfm_region_thread *pfm_region_thread(void)
 int pfm_region_read(struct pfm_region_thread *thread)
 {
 	uint64_t *lanes = (uint64_t *)pfm_value(thread, PFM_NOW, thread->quads);
+	uint64_t uncounted_ns = 0;
 
 	if (!thread->mon)
 		return -1;
@@ -186,8 +187,9 @@ int pfm_region_read(struct pfm_region_thread *thread)
 		lanes[PFM_LANE_RAW] = thread->counts[i].raw;
 		lanes[PFM_LANE_RUNNING] = thread->counts[i].running_ns;
 		lanes[PFM_LANE_ENABLED] = thread->counts[i].enabled_ns;
+		uncounted_ns |= thread->counts[i].uncounted_ns;
 	}
-	return 0;
+	return uncounted_ns != 0;
 }
 
 void pfm_region_give_up(struct pfm_region_thread *thread)
@@ -221,7 +223,7 @@ static void replace_monitor(struct pfm_region_thread *thread, bool lost_calls)
 	pfmon_close(old);
 	thread->mon = open_monitor(pfm_store_header(), &multiplexed);
 	become(thread);
-	if (thread->mon && multiplexed) {
+	if (thread->mon && multiplexed && !thread->multiplexed) {
 		pfm_fail(EBUSY, "other users have taken counters; count fewer events");
 		pfm_region_give_up(thread);
 	}

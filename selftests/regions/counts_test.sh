@@ -45,6 +45,11 @@ for allowed in 0 1; do
 done
 
 twelve=$(printf 'instructions,%.0s' {1..11})instructions
+measure -e "$twelve" -- ./loops evict
+check_match 'with sets too, a region that lost its counters is not counted' \
+	'^1 <not counted> <not counted>$' "$(rows during | uniq)"
+check_match 'and the next one is' '^[0-9]+$' "$(inclusive after | head -n 1)"
+
 measure -e "$twelve" -m 'difference=instructions-instructions' -- ./loops sizes
 # The debug kernel's ticks and system calls take whole slices, in which the loop stands still.
 [ "$SELFTEST_KERNEL" = debug ] && percent=15 left=400 || percent=3 left=100

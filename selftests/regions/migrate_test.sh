@@ -12,4 +12,17 @@ for allowed in 0 1; do
 		"$(inclusive moving)"
 done
 
+twelve=$(printf 'instructions,%.0s' {1..11})instructions
+served=/sys/module/perfmon/parameters/cpus
+all=$(<$served)
+echo 0 >$served
+for events in instructions "$twelve"; do
+	for cpu in 0 1; do
+		measure -e "$events" -- taskset -c $cpu ./loops migrate
+		check_equal "$(wc -w <<<"${events//,/ }") events, from CPU $cpu: another kind of core is a gap" \
+			'<not counted>' "$(rows moving | cut -d ' ' -f 2,3 | sort -u)"
+	done
+done
+echo "$all" >$served
+
 finish
