@@ -106,8 +106,10 @@ static int measure_mean(const struct trial *trial, uint64_t *cost)
 	int64_t rounds = 0;
 	int spoilt = 0;
 
-	do {
+	while (!rounds || !all_had_turns(lanes, events, (uint64_t)rounds)) {
 		run(trial);
+		if (!trial->thread->mon)
+			return 0;
 		rounds++;
 		if (!trial->measured->spoilt)
 			continue;
@@ -115,7 +117,7 @@ static int measure_mean(const struct trial *trial, uint64_t *cost)
 			return fail_interrupted();
 		clear_sums(trial);
 		rounds = 0;
-	} while (trial->thread->mon && (!rounds || !all_had_turns(lanes, events, (uint64_t)rounds)));
+	}
 
 	for (size_t i = 0; i < events; i++, lanes += PFM_LANE_KINDS, cost += PFM_LANE_KINDS)
 		if (lanes[PFM_LANE_RUNNING])
