@@ -7,18 +7,12 @@
 /* With fewer slices, whole phases of the program pass unseen too often. */
 #define FEWEST_SLICES	6
 
-/* No count or time comes near 2^63, and x86-64 converts only signed numbers in one step. */
-#define LARGEST		9e18
-
-static double real(uint64_t value)
-{
-	return (double)(int64_t)value;
-}
+#define LARGEST		9e18	/* below 2^63 */
 
 /* By signed halves, since arm64 converts 128 bits in software, at forty times the cost. */
 static double wide(const struct pfm_wide *value)
 {
-	return real(value->high + (value->low >> 63)) * 0x1p64 + real(value->low);
+	return pfm_real(value->high + (value->low >> 63)) * 0x1p64 + pfm_real(value->low);
 }
 
 static double positive(double value)
@@ -50,7 +44,7 @@ static double student(double freedom)
  */
 static double gap_variance(const struct pfm_sums *sums, double coverage)
 {
-	double largest = real(sums->largest_step) * real(sums->largest_step);
+	double largest = pfm_real(sums->largest_step) * pfm_real(sums->largest_step);
 	double bursts = positive(-wide(&sums->echoes));
 
 	return (wide(&sums->steps) + largest / 2) / 12 + bursts * (1 / (1 - coverage) - 1.0 / 6) +
@@ -73,9 +67,9 @@ static double edge_rate(const struct pfm_result *result)
 	const struct pfm_sums *sums = &result->sums;
 
 	if (sums->edge_time)
-		return real(sums->edge_count) / real(sums->edge_time);
-	return real(result->count + sums->gap_count) /
-	       real(result->time_running + sums->gap_time);
+		return pfm_real(sums->edge_count) / pfm_real(sums->edge_time);
+	return pfm_real(result->count + sums->gap_count) /
+	       pfm_real(result->time_running + sums->gap_time);
 }
 
 /*
@@ -84,14 +78,14 @@ static double edge_rate(const struct pfm_result *result)
  */
 static double edge_variance(const struct pfm_sums *sums, double rate, double ends)
 {
-	double threads = real(sums->edge_threads);
+	double threads = pfm_real(sums->edge_threads);
 	double residue = wide(&sums->edge_count_squares) - 2 * rate * wide(&sums->edge_products) +
 			 rate * rate * wide(&sums->edge_time_squares);
 	double doubt = ends * rate / (2 * threads + 2), scale;
 
 	if (sums->edge_threads < 2)
 		return doubt * doubt;
-	scale = ends / real(sums->edge_time);
+	scale = ends / pfm_real(sums->edge_time);
 	return doubt * doubt + positive(residue) * threads / (threads - 1) * scale * (scale + 0.5);
 }
 
@@ -99,11 +93,11 @@ static void estimate_from_sums(const struct pfm_result *result, struct pfmon_cou
 {
 	const struct pfm_sums *sums = &result->sums;
 	uint64_t unseen = count->enabled_ns - count->running_ns;
-	double missed = real(sums->gap_count), variance = 0, reach, rare;
+	double missed = pfm_real(sums->gap_count), variance = 0, reach, rare;
 
 	/* The gaps of a first thread that is alone are all that was not seen. */
 	if (unseen > sums->gap_time) {
-		double ends = real(unseen - sums->gap_time), rate = edge_rate(result);
+		double ends = pfm_real(unseen - sums->gap_time), rate = edge_rate(result);
 
 		missed += ends * rate;
 		variance = edge_variance(sums, rate, ends);
@@ -113,9 +107,9 @@ static void estimate_from_sums(const struct pfm_result *result, struct pfmon_cou
 		return;
 
 	variance += lesser(gap_variance(sums, count->coverage), batch_variance(sums, count->coverage));
-	reach = student(real(result->runs) - 1) * __builtin_sqrt(variance);
+	reach = student(pfm_real(result->runs) - 1) * __builtin_sqrt(variance);
 	/* The rule of three: an event that was seldom or never seen may still have come. */
-	rare = 3 * real(unseen) / real(count->running_ns);
+	rare = 3 * pfm_real(unseen) / pfm_real(count->running_ns);
 
 	count->low = count->raw + whole(missed - reach);
 	count->high = count->raw + whole(missed + (reach > rare ? reach : rare));
@@ -138,7 +132,7 @@ void pfm_estimate(const struct pfm_result *result, uint64_t enabled_ns, struct p
 		count->flags = PFMON_COUNTED | PFMON_HAS_INTERVAL;
 		return;
 	}
-	count->coverage = real(result->time_running) / real(enabled_ns);
+	count->coverage = pfm_real(result->time_running) / pfm_real(enabled_ns);
 	count->flags = result->time_running ? PFMON_COUNTED | PFMON_ESTIMATED : 0;
 	if (!result->time_running)
 		return;
@@ -147,5 +141,5 @@ void pfm_estimate(const struct pfm_result *result, uint64_t enabled_ns, struct p
 	if (pfm_sums_exist(&result->sums) && !result->time_missed)
 		estimate_from_sums(result, count);
 	else
-		count->value = whole(real(result->count) / count->coverage);
+		count->value = whole(pfm_real(result->count) / count->coverage);
 }

@@ -3,6 +3,7 @@
 #ifndef PFMON_RESULTS_H
 #define PFMON_RESULTS_H
 
+#include "estimate.h"
 #include "monitor.h"
 
 /*
@@ -22,7 +23,6 @@ struct pfm_sum {
 
 static inline void pfm_sum_add(struct pfm_sum *restrict sum, const struct pfmon_count *restrict part)
 {
-	double below = (double)(part->value - part->low), above = (double)(part->high - part->value);
 	struct pfmon_count *total = &sum->total;
 
 	total->raw += part->raw;
@@ -38,12 +38,15 @@ static inline void pfm_sum_add(struct pfm_sum *restrict sum, const struct pfmon_
 	}
 	total->value += part->value;
 	total->flags |= part->flags;
-	if (!(part->flags & PFMON_HAS_INTERVAL))
+	if (!(part->flags & PFMON_HAS_INTERVAL)) {
 		sum->lacks_interval = true;
-	if (part->low == part->high)
-		return;
-	sum->below += below * below;
-	sum->above += above * above;
+	} else if (part->low != part->high) {
+		double below = pfm_real(part->value - part->low);
+		double above = pfm_real(part->high - part->value);
+
+		sum->below += below * below;
+		sum->above += above * above;
+	}
 }
 
 struct pfmon_count pfm_sum_result(const struct pfm_sum *sum);

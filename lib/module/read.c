@@ -201,13 +201,14 @@ int read_values(int fd, struct pfm_value *entries, size_t count)
  * One set without gaps has counted all the time, so its totals over so many
  * contexts are plain sums, periods or not.  Returns 1 if it has gaps.
  */
-static __attribute__((noinline))
+static inline __attribute__((always_inline))
 int read_sampled(const struct pfm_module *module, const struct pfm_context *context,
 		 size_t contexts, struct pfmon_count *counts, size_t n)
 {
 	uint64_t sums[PFM_MAX_PMDS][RESULT_WORDS], more[PFM_MAX_PMDS][RESULT_WORDS];
 	size_t columns = module->count;
 	struct pfm_results query = query_for(module->regs, columns, sizeof(*sums));
+	struct pfm_event **events = module->events;
 	struct pfm_row total, row;
 
 	if (ask(context->fd, &query, &total, sums))
@@ -224,8 +225,8 @@ int read_sampled(const struct pfm_module *module, const struct pfm_context *cont
 	if (query.status || !total.time_enabled)
 		return 1;
 	for (size_t i = 0; i < columns; i++)
-		if (module->events[i]->index < n)
-			set_exact(&counts[module->events[i]->index], sums[i][WORD_OF(count)],
+		if (events[i]->index < n)
+			set_exact(&counts[events[i]->index], sums[i][WORD_OF(count)],
 				  total.time_enabled, sums[0][WORD_OF(runs)]);
 	return 0;
 }
@@ -270,8 +271,10 @@ static int sum_cpus(struct pfmon *mon, struct pfmon_count *counts, size_t n)
 	if (!sums)
 		return pfm_fail_memory();
 	for_each_context(context, module) {
-		failed = failed ?: read_context(mon, context, counts, n);
-		for (size_t i = 0; !failed && i < columns; i++)
+		failed = read_context(mon, context, counts, n);
+		if (failed)
+			break;
+		for (size_t i = 0; i < columns; i++)
 			if (events[i]->index < n)
 				pfm_sum_add(&sums[i], &counts[events[i]->index]);
 	}
