@@ -189,9 +189,15 @@ int pfm_probe_sets(struct pfmon *mon)
 int pfm_probe_event(const struct pfm_event *event)
 {
 	struct perf_event_attr attr = pfm_attr_of(event);
-	int fd = event->code.host_wide ? pfm_attr_open(&attr, event, -1, 0, -1) :
-					 pfm_attr_open(&attr, event, 0, -1, -1);
+	int fd;
 
+	/* Closing a tracepoint waits for RCU, and a clock takes the same rights. */
+	if (attr.type == PERF_TYPE_TRACEPOINT) {
+		attr.type = PERF_TYPE_SOFTWARE;
+		attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	}
+	fd = event->code.host_wide ? pfm_attr_open(&attr, event, -1, 0, -1) :
+				     pfm_attr_open(&attr, event, 0, -1, -1);
 	if (fd < 0)
 		return -1;
 	close(fd);

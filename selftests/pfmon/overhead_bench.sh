@@ -36,8 +36,29 @@ many_processes()
 	echo "(alone they take $alone; a second time, $(($(cost "${program[@]}") - alone)) more)"
 }
 
+elapsed()
+{
+	local start
+
+	sleep 2
+	start=$(date +%s%N)
+	"$@" 2>/dev/null
+	echo $(($(date +%s%N) - start))
+}
+
+# Each takes a grace period of RCU to close, in which no instruction is counted.
+tracepoints()
+{
+	local events=sched:sched_switch,sched:sched_wakeup,sched:sched_waking
+
+	[ -d /sys/kernel/tracing/events ] || mount -t tracefs tracefs /sys/kernel/tracing
+	row 'three tracepoints, in elapsed time' "$(elapsed pfmon -e $events -- true)" \
+		"$(elapsed perf stat -e $events -- true)" 1
+}
+
 printf '%-44s %14s %14s %6s\n' '' pfmon 'perf stat' ratio
 start_up
 start_up -e instructions,cycles
+tracepoints
 # It takes minutes to emulate, so once is enough.
 [ "$(uname -m)" != aarch64 ] || many_processes

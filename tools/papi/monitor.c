@@ -157,7 +157,7 @@ static void group_operands(const struct event_set *set, int *groups)
 	}
 }
 
-/* Without pfmon_plan(), whose trial of a tracepoint would cost a grace period of RCU. */
+/* Without pfmon_plan(), which would open each event once more, as a trial. */
 static int attach(struct event_set *set, bool grouped)
 {
 	int groups[MAX_EVENTS] = {}, next = 0;
