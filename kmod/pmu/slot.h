@@ -45,20 +45,28 @@ static __always_inline void pfm_slot_set_reload(struct perf_event *event, u64 pe
 	WRITE_ONCE(event->hw.sample_period, period);
 }
 
-/* Interrupt after @left events. This restarts the running total, which it returns. */
+/*
+ * Interrupt after @left events. This restarts the running total, which it returns.
+ *
+ * An NMI meanwhile makes it try again. A tiny period that counts the kernel could
+ * end in that try, and so in every one, so each allows only longer periods.
+ */
 static inline u64 pfm_slot_arm(struct perf_event *event, u64 left)
 {
-	u64 count;
+	u64 count, least = PFM_MIN_PERIOD;
 
-	do {
+	for (;;) {
 		count = local64_read(&event->count);
 		local64_set(&event->hw.period_left, left);
 		if (unlikely(READ_ONCE(event->hw.state)))
 			return local64_read(&event->count);
 		local64_set(&event->hw.prev_count, -left);
 		pmu_write(event, -left);
-	} while (unlikely(count != local64_read(&event->count)));
-	return count;
+		if (likely(count == local64_read(&event->count)))
+			return count;
+		least = min(2 * least, PFM_MAX_PERIOD);
+		left = max(left, least);
+	}
 }
 
 /* Whether an NMI may have found perf halfway through updating its events. */
