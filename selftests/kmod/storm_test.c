@@ -53,4 +53,31 @@ TEST_F(kmod, so_do_those_that_switch_sets)
 	expect_progress(_metadata, fd, 2);
 }
 
+/*
+ * An interrupt that lands in the arming of a counter has that done again, and the
+ * short period can then end in the next try, and so on. It takes an NMI, and code
+ * as slow as the debug kernel's. The first counter's period sweeps that moment.
+ */
+TEST_F(kmod, a_tiny_period_does_not_keep_its_own_arming_from_ending)
+{
+	uint64_t kernel = selector(EVENT_PUNCTUAL, KERNEL);
+	struct pfm_pmd tiny = periodic(1, 0);
+
+	tiny.reg_num = 1;
+	for (int period = 200; period < 1500; period += 100) {
+		int fd = sampler(0, 1, kernel, period);
+
+		MUST(ctx_write_pmc(fd, 0, 1, selector(EVENT_INSTRUCTIONS, KERNEL)));
+		MUST(ctx_write_pmd(fd, tiny));
+		MUST(ctx_write_pmc(fd, 0, 2, USER_INSTRUCTIONS));
+		MUST(ctx_load(fd, 0, PFM_LOAD_START));
+		known_loop(MILLION / 10);
+		MUST(ctx_unload(fd));
+		EXPECT_COUNT(read_pmd(fd, 0, 2), MILLION / 10, CALL_OVERHEAD);
+		close(fd);
+		/* A throttled CPU would arm nothing. */
+		let_leases_lapse();
+	}
+}
+
 TEST_HARNESS_MAIN
