@@ -10,6 +10,10 @@
 /* A timer that is no later than this shows that the two clocks still agree. */
 #define TIMER_PUNCTUAL_NS 4000
 
+/* After one that is later, the next waits at least so many times as long, up to a limit. */
+#define LATE_PAUSE	4
+#define MAX_PAUSE_NS	NSEC_PER_MSEC
+
 DEFINE_PER_CPU_ALIGNED(struct pfm_cpu, pfm_cpus);
 
 #define for_each_target_on(target, cpu) \
@@ -110,6 +114,16 @@ static noinline void review_throttle(struct pfm_cpu *cpu, u64 soon)
 	resume_all(cpu);
 }
 
+/* Where an interrupt takes as long as a slice, the next would be due before it has returned. */
+static noinline void restart_late(struct pfm_cpu *cpu, s64 late)
+{
+	u64 pause = clamp_t(s64, late, 0, MAX_PAUSE_NS / LATE_PAUSE) * LATE_PAUSE;
+
+	cpu->timer_due = max(cpu->timer_due, pmu_clock() + pause);
+	hrtimer_set_expires(&cpu->timer, ktime_add_ns(ktime_get_boottime(),
+						      ns_until(cpu->timer_due)));
+}
+
 static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 {
 	struct pfm_cpu *cpu = pfm_cpu_enter();
@@ -145,8 +159,7 @@ static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 	if (likely(soon - was_due < TIMER_PUNCTUAL_NS && cpu->timer_due - soon < NSEC_PER_SEC))
 		hrtimer_add_expires_ns(timer, cpu->timer_due - was_due);
 	else
-		hrtimer_set_expires(timer, ktime_add_ns(ktime_get_boottime(),
-							ns_until(cpu->timer_due)));
+		restart_late(cpu, soon - was_due);
 	return HRTIMER_RESTART;
 }
 

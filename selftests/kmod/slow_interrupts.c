@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * While it is loaded, each interrupt of the PMU is as slow as under a hypervisor,
- * in a part that neither perf nor perfmon times.
+ * in a part that neither perf nor perfmon times. With symbol=irq_exit_rcu, the
+ * timer's are.
  */
 #include <linux/delay.h>
 #include <linux/kprobes.h>
@@ -13,10 +14,13 @@ static int dawdle(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-static struct kprobe probe = { .symbol_name = "perf_sample_event_took", .pre_handler = dawdle };
+static struct kprobe probe = { .pre_handler = dawdle };
+static char *symbol = "perf_sample_event_took";
+module_param(symbol, charp, 0);
 
 static int __init slow_interrupts_init(void)
 {
+	probe.symbol_name = symbol;
 	return register_kprobe(&probe);
 }
 

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: MIT
 /*
- * A period that the kernel's own handling of its interrupt uses up.
+ * A period that the kernel's own handling of its interrupt uses up, or a slice.
  * Runs on: exact
  */
 #include "test.h"
 
-static void expect_progress(struct __test_metadata *_metadata, int fd, int nr_sets)
+#define SLOW_PMU	"modprobe slow_interrupts"
+#define SLOW_TIMER	SLOW_PMU " symbol=irq_exit_rcu"
+
+static void expect_progress(struct __test_metadata *_metadata, int fd, int nr_sets,
+			    const char *slow_down)
 {
 	uint64_t counted = 0;
 
-	ASSERT_EQ(0, system("modprobe slow_interrupts"));
+	ASSERT_EQ(0, system(slow_down));
 	MUST(ctx_load(fd, 0, PFM_LOAD_START));
 	for (int i = 0; i < 20; i++) {
 		known_loop(MILLION / 10);
@@ -31,7 +35,7 @@ TEST_F(kmod, slow_interrupts_of_a_tiny_period_leave_time_to_work)
 
 	ring_map(fd, 0, 1);
 	MUST(ctx_write_pmc(fd, 0, 1, USER_INSTRUCTIONS));
-	expect_progress(_metadata, fd, 1);
+	expect_progress(_metadata, fd, 1, SLOW_PMU);
 	result = total_of(fd, 0, 0).pmd;
 	EXPECT_EQ(result.count, overflows(result));
 }
@@ -50,7 +54,18 @@ TEST_F(kmod, so_do_those_that_switch_sets)
 		MUST(ctx_write_pmc(fd, set, 1, USER_INSTRUCTIONS));
 		MUST(ctx_write_pmd(fd, pmd));
 	}
-	expect_progress(_metadata, fd, 2);
+	expect_progress(_metadata, fd, 2, SLOW_PMU);
+}
+
+TEST_F(kmod, so_do_those_of_the_shortest_slices)
+{
+	int fd = MUST(ctx_create(0));
+
+	for (int set = 0; set < 2; set++) {
+		MUST(ctx_create_set(fd, set, PFM_SETFL_TIME_SWITCH, PFM_MIN_SLICE_NS));
+		MUST(ctx_write_pmc(fd, set, 1, USER_INSTRUCTIONS));
+	}
+	expect_progress(_metadata, fd, 2, SLOW_TIMER);
 }
 
 /*
