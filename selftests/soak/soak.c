@@ -16,7 +16,8 @@
 #define ROUND_NS	(300 * MILLION)
 #define PATIENCE_NS	((on_debug_kernel() ? 60000 : 15000) * MILLION)
 
-enum when { ALWAYS, EACH_ROUND, SOME_ROUNDS };
+/* Others attach to the bystander, so it must outlast them. */
+enum when { TO_THE_LAST, ALWAYS, EACH_ROUND, SOME_ROUNDS };
 
 static struct stress {
 	const char *name;
@@ -24,7 +25,7 @@ static struct stress {
 	enum when when;
 	pid_t pid;
 } stresses[] = {
-	{ "bystander", bystander_turn, .when = ALWAYS },
+	{ "bystander", bystander_turn, .when = TO_THE_LAST },
 	{ "jostling", jostle_turn, .when = ALWAYS },
 	{ "latecomer", latecomer_turn, .when = ALWAYS },
 	{ "sentinel", sentinel_turn, .when = EACH_ROUND },
@@ -213,7 +214,7 @@ int main(int argc, char **argv)
 	prepare_for_stresses();
 
 	for_each_stress(stress) {
-		if (stress->when == ALWAYS)
+		if (stress->when <= ALWAYS)
 			start(stress);
 		bystander = stresses[0].pid;
 	}
@@ -221,6 +222,7 @@ int main(int argc, char **argv)
 		run_round(++round);
 	while (last ? round < last : !(ready(STDIN_FILENO) & POLLIN));
 	end(ALWAYS, false);
+	end(TO_THE_LAST, false);
 	report(round);
 	return 0;
 }
