@@ -157,6 +157,7 @@ TEST_F(kmod, a_sleeping_reader_is_woken_every_time)
 		{ .fd = fd, .events = POLLIN },
 		{ .fd = worker.socket, .events = POLLIN },
 	};
+	uint64_t throttled;
 
 	ASSERT_EQ(0, ctx_load(fd, worker.pid, PFM_LOAD_START));
 	worker_run(worker, lead_in, 0);
@@ -167,7 +168,10 @@ TEST_F(kmod, a_sleeping_reader_is_woken_every_time)
 	}
 	/* The last interrupt may come after the worker's answer. */
 	ASSERT_EQ(0, ctx_stop(fd));
-	EXPECT_EQ(200, samples + ring_drain(ring));
+	/* An overflow of kernel mode whose interrupt is late for a pause has no address. */
+	throttled = total_of(fd, 0, 0).pmd.throttled;
+	EXPECT_GE(3, throttled);
+	EXPECT_EQ(200, samples + ring_drain(ring) + throttled);
 }
 
 TEST_F(kmod, the_watermark_raises_the_signal)
