@@ -91,7 +91,6 @@ TEST_F(kmod, a_thread_that_reaches_a_new_cpu)
 	EXPECT_WORK(total.pmd.count, 300, 2 * CALL_OVERHEAD);
 }
 
-/* Each stay is longer than the shortest hardware period, so no interrupt is cut off. */
 static long hop_slowly(long hops)
 {
 	for (int i = 0; i < hops; i++)

@@ -10,17 +10,28 @@
 
 #include <asm/sysreg.h>
 
+#include "pmu_swinc.h"
+
 static struct dentry *file;
 
-/* One increment every thousand instructions or so, @count times. */
-static long increment(struct file *unused, unsigned int command, unsigned long count)
+/* About ten thousand instructions. */
+static void do_unit(void)
 {
-	while (count-- && !fatal_signal_pending(current)) {
-		unsigned long turns = 490;
+	for (int i = 0; i < SWINC_UNIT; i++) {
+		unsigned long turns = 36;
 
 		write_sysreg(GENMASK(30, 0), pmswinc_el0);
 		isb();
 		asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r" (turns) : : "cc");
+	}
+}
+
+static long increment(struct file *unused, unsigned int command, unsigned long units)
+{
+	while (units-- && !fatal_signal_pending(current)) {
+		preempt_disable();
+		do_unit();
+		preempt_enable();
 		cond_resched();
 	}
 	return 0;

@@ -19,7 +19,7 @@ static void work_periods(int periods)
 	work(periods * UNITS);
 }
 
-/* An interrupt may be 128 events late. After this, each comes early in a period's work. */
+/* After this, each overflow comes early in a period's work, so its interrupt has time. */
 static long lead_in(long unused)
 {
 	return work(UNITS * 3 / 4);
@@ -157,7 +157,6 @@ TEST_F(kmod, a_sleeping_reader_is_woken_every_time)
 		{ .fd = fd, .events = POLLIN },
 		{ .fd = worker.socket, .events = POLLIN },
 	};
-	uint64_t throttled;
 
 	ASSERT_EQ(0, ctx_load(fd, worker.pid, PFM_LOAD_START));
 	worker_run(worker, lead_in, 0);
@@ -166,12 +165,7 @@ TEST_F(kmod, a_sleeping_reader_is_woken_every_time)
 		ASSERT_GT(poll(waits, 2, 5000), 0);
 		samples += ring_drain(ring);
 	}
-	/* The last interrupt may come after the worker's answer. */
-	ASSERT_EQ(0, ctx_stop(fd));
-	/* An overflow of kernel mode whose interrupt is late for a pause has no address. */
-	throttled = total_of(fd, 0, 0).pmd.throttled;
-	EXPECT_GE(3, throttled);
-	EXPECT_EQ(200, samples + ring_drain(ring) + throttled);
+	EXPECT_EQ(200, samples + ring_drain(ring));
 }
 
 TEST_F(kmod, the_watermark_raises_the_signal)

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "known.h"
+#include "pmu_swinc.h"
 #include "work.h"
 
 #define SOFTWARE_INCREMENT	0x00
@@ -38,14 +39,14 @@ uint64_t work_selector(void)
 
 uint64_t work_events(uint64_t units)
 {
-	return units * (work_is_exact() ? 10 : 10000);
+	return units * (work_is_exact() ? SWINC_UNIT : 10000);
 }
 
 long work(long units)
 {
 	if (!work_is_exact())
 		known_loop(work_events(units));
-	else if (ioctl(incrementer, 0, work_events(units)))
+	else if (ioctl(incrementer, 0, units))
 		abort();
 	return 0;
 }
