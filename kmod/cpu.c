@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What happens to all of a CPU's targets at once: a new grant, the timer, a refresh. */
+#include <linux/hash.h>
+
 #include "mux.h"
 #include "overflow.h"
 #include "place.h"
@@ -10,9 +12,13 @@
 /* A timer that is no later than this shows that the two clocks still agree. */
 #define TIMER_PUNCTUAL_NS 4000
 
-/* After one that is later, the next waits at least so many times as long, up to a limit. */
-#define LATE_PAUSE	4
-#define MAX_PAUSE_NS	NSEC_PER_MSEC
+#define PROBING		U64_MAX
+#define PROBE_NS	(PFM_MIN_SLICE_NS / 2)
+#define PROBE_BITS	23	/* 8 to 17 ms from one to the next */
+
+/* After a late probe, slices grow by so many times its delay, up to a length. */
+#define RESPITE_FACTOR	4
+#define LONG_SLICE_NS	NSEC_PER_MSEC
 
 DEFINE_PER_CPU_ALIGNED(struct pfm_cpu, pfm_cpus);
 
@@ -60,6 +66,9 @@ void pfm_cpu_granted(void *arg)
 	if (!grant->slots) {
 		hrtimer_try_to_cancel(&cpu->timer);
 		cpu->timer_due = U64_MAX;
+		cpu->respite = 0;
+		cpu->next_probe = 0;
+		cpu->not_before = 0;
 		cpu->throttled_until = 0;
 		cpu->awaits_timer = false;
 	}
@@ -95,6 +104,9 @@ static u64 ns_until(u64 due)
 
 void pfm_cpu_start_timer(struct pfm_cpu *cpu, u64 due)
 {
+	due = max(due, cpu->not_before);
+	if (due >= cpu->timer_due)
+		return;
 	if (in_nmi()) {
 		irq_work_queue(&cpu->refresh);
 	} else if (cpu->gap != PFM_GAP_OFFLINE) {
@@ -114,12 +126,34 @@ static noinline void review_throttle(struct pfm_cpu *cpu, u64 soon)
 	resume_all(cpu);
 }
 
-/* Where an interrupt takes as long as a slice, the next would be due before it has returned. */
+/*
+ * Where our interrupt outlasts a slice, the next is due before it has returned. But a
+ * timer is late for other reasons too, so we probe with one that is too soon for any slice.
+ * A late probe uses up a slice. They come at random, lest that be always one set's.
+ */
+static void give_respite(struct pfm_cpu *cpu, s64 late)
+{
+	u64 now = pmu_clock(), longest = now + LONG_SLICE_NS;
+
+	if (cpu->respite == PROBING) {
+		cpu->respite = late < TIMER_PUNCTUAL_NS ? 0 : late * RESPITE_FACTOR;
+		cpu->next_probe = now + BIT(PROBE_BITS) + hash_64(now, PROBE_BITS);
+	}
+	if (cpu->timer_due >= longest) {
+		if (now >= cpu->next_probe)
+			cpu->respite = 0;
+	} else if (now >= cpu->next_probe) {
+		cpu->respite = PROBING;
+		cpu->timer_due = min(cpu->timer_due, now + PROBE_NS);
+	} else if (cpu->respite) {
+		cpu->timer_due = min(cpu->timer_due + cpu->respite, longest);
+		cpu->not_before = cpu->timer_due;
+	}
+}
+
 static noinline void restart_late(struct pfm_cpu *cpu, s64 late)
 {
-	u64 pause = clamp_t(s64, late, 0, MAX_PAUSE_NS / LATE_PAUSE) * LATE_PAUSE;
-
-	cpu->timer_due = max(cpu->timer_due, pmu_clock() + pause);
+	give_respite(cpu, late);
 	hrtimer_set_expires(&cpu->timer, ktime_add_ns(ktime_get_boottime(),
 						      ns_until(cpu->timer_due)));
 }
@@ -156,7 +190,8 @@ static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 
 	if (cpu->timer_due == U64_MAX)
 		return HRTIMER_NORESTART;
-	if (likely(soon - was_due < TIMER_PUNCTUAL_NS && cpu->timer_due - soon < NSEC_PER_SEC))
+	if (likely(((soon - was_due) | cpu->respite) < TIMER_PUNCTUAL_NS &&
+		   cpu->timer_due - soon < NSEC_PER_SEC))
 		hrtimer_add_expires_ns(timer, cpu->timer_due - was_due);
 	else
 		restart_late(cpu, soon - was_due);

@@ -388,6 +388,8 @@ static noinline void handle_fully(struct perf_event *event, struct pt_regs *regs
 				pfm_view_withdraw(target);
 		pfm_slot_set_reload(event, PFM_MAX_PERIOD);
 		irq_work_queue(&cpu->refresh);
+		/* The next may find that at work, and so on. */
+		cpu->budget_feeds_itself = true;
 		spend(cpu, cost);
 		return;
 	}

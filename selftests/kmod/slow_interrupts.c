@@ -8,9 +8,12 @@
 #include <linux/kprobes.h>
 #include <linux/module.h>
 
+static unsigned int microseconds = 100;
+module_param(microseconds, uint, 0);
+
 static int dawdle(struct kprobe *probe, struct pt_regs *regs)
 {
-	udelay(100);
+	udelay(microseconds);
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 
 #define SLOW_PMU	"modprobe slow_interrupts"
 #define SLOW_TIMER	SLOW_PMU " symbol=irq_exit_rcu"
+#define WORK		(4 * MILLION)
 
 static void expect_progress(struct __test_metadata *_metadata, int fd, int nr_sets,
 			    const char *slow_down)
@@ -16,7 +17,7 @@ static void expect_progress(struct __test_metadata *_metadata, int fd, int nr_se
 	ASSERT_EQ(0, system(slow_down));
 	MUST(ctx_load(fd, 0, PFM_LOAD_START));
 	for (int i = 0; i < 20; i++) {
-		known_loop(MILLION / 10);
+		known_loop(WORK / 20);
 		getppid();
 	}
 	MUST(ctx_unload(fd));
@@ -25,7 +26,7 @@ static void expect_progress(struct __test_metadata *_metadata, int fd, int nr_se
 	ASSERT_EQ(0, system("rmmod slow_interrupts"));
 	for (int set = 0; set < nr_sets; set++)
 		counted += read_pmd(fd, set, 1);
-	EXPECT_COUNT(counted, 2 * MILLION, 3 * CALL_OVERHEAD);
+	EXPECT_COUNT(counted, WORK, 3 * CALL_OVERHEAD);
 }
 
 TEST_F(kmod, slow_interrupts_of_a_tiny_period_leave_time_to_work)
@@ -57,13 +58,46 @@ TEST_F(kmod, so_do_those_that_switch_sets)
 	expect_progress(_metadata, fd, 2, SLOW_PMU);
 }
 
-TEST_F(kmod, so_do_those_of_the_shortest_slices)
+static int two_shortest_slices(void)
 {
-	int fd = MUST(ctx_create(0));
+	int fd = MUST(ctx_create_with((struct pfm_create){ .ring_pages = 1 }));
 
 	for (int set = 0; set < 2; set++) {
 		MUST(ctx_create_set(fd, set, PFM_SETFL_TIME_SWITCH, PFM_MIN_SLICE_NS));
 		MUST(ctx_write_pmc(fd, set, 1, USER_INSTRUCTIONS));
+	}
+	return fd;
+}
+
+/* An interrupt that only just outlasts a slice is hardly late. No set may be left out. */
+TEST_F(kmod, so_do_those_of_the_shortest_slices)
+{
+	const int delays[] = { 14, 16, 18, 20, 22, 24, 30, 100 };
+	char slow_down[128];
+
+	for (int i = 0; i < ARRAY_SIZE(delays); i++) {
+		int fd = two_shortest_slices();
+
+		snprintf(slow_down, sizeof(slow_down), SLOW_TIMER " microseconds=%d", delays[i]);
+		expect_progress(_metadata, fd, 2, slow_down);
+		EXPECT_WITHIN(read_pmd(fd, 0, 1), WORK * 0.3, WORK * 0.7);
+		close(fd);
+	}
+}
+
+/* The overflow pauses and resumes the thread, which asks for the timer anew. */
+TEST_F(kmod, so_do_slices_whose_every_timer_ends_a_period)
+{
+	int fd = two_shortest_slices();
+
+	for (int set = 0; set < 2; set++) {
+		struct pfm_pmd pmd = periodic(50000, 0);
+
+		pmd.reg_set = set;
+		pmd.reg_reset_pmds[0] = BIT(2);
+		MUST(ctx_write_pmc(fd, set, 0, selector(EVENT_PUNCTUAL, KERNEL)));
+		MUST(ctx_write_pmc(fd, set, 2, USER_INSTRUCTIONS));
+		MUST(ctx_write_pmd(fd, pmd));
 	}
 	expect_progress(_metadata, fd, 2, SLOW_TIMER);
 }
