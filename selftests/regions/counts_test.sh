@@ -48,7 +48,8 @@ twelve=$(printf 'instructions,%.0s' {1..11})instructions
 measure -e "$twelve" -- ./loops evict
 check_match 'with sets too, a region that lost its counters is not counted' \
 	'^1 <not counted> <not counted>$' "$(rows during | uniq)"
-check_match 'and the next one is' '^[0-9]+$' "$(inclusive after | head -n 1)"
+# It is shorter than a slice, so which set has it is left to chance.
+check_match 'and the next one is' '[0-9]' "$(inclusive after)"
 
 measure -e "$twelve" -m 'difference=instructions-instructions' -- ./loops sizes
 # The debug kernel's ticks and system calls take whole slices, in which the loop stands still.
