@@ -47,7 +47,8 @@ check_match 'colour on a terminal' $'\033\\[1m' "$(on_terminal pfmon -- true)"
 check_match 'Ctrl-C gives results, and is passed on' "$EVENT.*-2\$" \
 	"$(on_terminal pfmon -e "$EVENT" -- sh -c 'echo rea""dy; exec sleep 60')"
 check_match 'a command may carry on after Ctrl-C' "carried on.*$EVENT" \
-	"$(on_terminal pfmon -e "$EVENT" -- sh -c 'trap "" INT; echo rea""dy; sleep 0.3; echo carried on')"
+	"$(on_terminal pfmon -e "$EVENT" -- sh -c 'trap "trap - INT; sleep 0.3; echo carried on; exit" INT
+		echo rea""dy; while :; do sleep 0.01; done')"
 
 rm -f "$out"
 pfmon -x, -o "$out" -e "$EVENT" -- ./work ignore 15 signal-parent 15 meet 0 \
@@ -114,7 +115,7 @@ refuses 'a slice needs a unit' 'write it like' pfmon --mux-slice=100 -- true
 refuses 'a bad number' "'-1' is not a whole number" pfmon --repeat=-1 -- true
 refuses 'too many levels' '2 entries for 1' pfmon -e "$EVENT" --priv-levels=u,k -- true
 refuses 'an option of the original that is left out' 'left out' pfmon --follow-fork -- true
-refuses 'no such process' '' pfmon -e "$EVENT" -p 2147483647
+refuses 'no such process' 'no process 2147483647' pfmon -e "$EVENT" -p 2147483647
 
 check_match '-l takes a pattern in any case' '^page-faults$' "$(pfmon -l 'PAGE-F')"
 check_match '-L describes' '^page-faults +\[software\] .' "$(pfmon -L)"
