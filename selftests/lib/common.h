@@ -5,6 +5,7 @@
 
 #include <kselftest_harness.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <pfmon.h>
@@ -84,6 +85,15 @@ static inline void touch_pages(size_t count)
 	for (size_t i = 0; i < count; i++)
 		memory[i * page] = 1;
 	munmap((void *)memory, count * page);
+}
+
+/* How often this thread has left its CPU. */
+static inline long switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
 /* A child that waits for release(), runs @work and exits. */

@@ -162,7 +162,6 @@ TEST_F(slow_rate, throttling_behind_a_full_ring_is_not_called_exact)
 struct calls {
 	pid_t thread;
 	volatile int count, elsewhere, in_loop, bad_reads;
-	struct pfmon *mon;
 };
 
 static void on_overflow(struct pfmon *mon, const struct pfmon_overflow *overflow, void *data)

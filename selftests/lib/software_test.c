@@ -5,6 +5,7 @@
  */
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/prctl.h>
 
 #include "common.h"
@@ -38,13 +39,15 @@ TEST(kernel_only_events_are_not_zeroed_by_the_default)
 {
 	struct pfmon *mon = pfmon_open("context-switches", NULL);
 	struct pfmon_count count;
+	long before;
 
 	if (!mon && geteuid()) {
 		EXPECT_CONTAINS(pfmon_error(), "perf_event_paranoid");
 		return;
 	}
 	ASSERT_OK(pfmon_start(mon));
-	for (int i = 0; i < 20; i++)
+	/* A sleep is no switch if its time is up before it begins, as on a virtual CPU that stalls. */
+	for (before = switches(); switches() < before + 20;)
 		usleep(500);
 	ASSERT_OK(pfmon_read(mon, &count, 1));
 	EXPECT_LE(20, count.value);
@@ -90,8 +93,9 @@ static int ignore(const struct pfmon_record *record, void *data)
 	return 0;
 }
 
-static void *do_nothing(void *nothing)
+static void *note_id(void *tid)
 {
+	*(pid_t *)tid = gettid();
 	return NULL;
 }
 
@@ -100,15 +104,18 @@ static bool perf_reports_exits(void)
 	struct perf_event_attr attr = perf_attr(PERF_COUNT_SW_DUMMY, USER);
 	volatile struct perf_event_mmap_page *ring;
 	pthread_t thread;
+	pid_t tid;
 
 	attr.type = PERF_TYPE_SOFTWARE;
 	perf_open(&attr, 0, -1, -1);
 	attr.inherit = 1;
 	attr.inherit_stat = 1;
 	ring = mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, perf_open(&attr, 0, 0, -1), 0);
-	pthread_create(&thread, NULL, do_nothing, NULL);
+	pthread_create(&thread, NULL, note_id, &tid);
 	pthread_join(thread, NULL);
-	usleep(20000);
+	/* A join may return before perf has seen the exit. The id goes only after that. */
+	while (!tgkill(getpid(), tid, 0))
+		usleep(1000);
 	return ring->data_head;
 }
 

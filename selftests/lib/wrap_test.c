@@ -4,7 +4,6 @@
  * Runs on: arm64:slow
  */
 #include <sched.h>
-#include <sys/resource.h>
 
 #include "common.h"
 #include "user_access.h"
@@ -13,14 +12,6 @@
 
 #define REAL_TIME_SHARE	"/proc/sys/kernel/sched_rt_runtime_us"
 #define FAIR_SHARE	"/sys/kernel/debug/sched/fair_server/cpu0/runtime"
-
-static long switches(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_nvcsw + usage.ru_nivcsw;
-}
 
 TEST(past_two_to_the_32)
 {
