@@ -5,8 +5,11 @@
 
 # shellcheck source=selftests/profile/profile.sh
 . ./profile.sh
+# shellcheck source=selftests/profile/await.sh
+. "$here/await.sh"
 
-# A clock on a busy host is less steady than a guest's counter.
+# A clock on a busy host is less steady than a guest's counter, and some kernels
+# lose one of its samples in a thousand, for perf record too.
 slack=5 lost=0
 [ "$SELFTEST_PLACE" != host ] || slack=15 lost='[0-9]'
 
@@ -16,6 +19,7 @@ check_share()
 	check_range "$1" $(($2 - slack)) $(($2 + slack)) "$(folded "${@:4}" run | share_of "$3")"
 }
 
+endless=$((rounds * 1000))
 cp -P "$here"/program-* "$here/libwork.so" .
 kinds=(static pie fixed)
 if [ "$SELFTEST_PLACE" = host ]; then
@@ -48,13 +52,13 @@ record run -- sh -c "for i in 1 2 3 4 5 6 7 8; do '$here/callers-fp' plain $((ro
 check_range 'short-lived children' 65 100 "$(folded run | share_of leaf)"
 
 cp "$here/program-static" doomed
-record run -- sh -c "./doomed $((rounds * 2)) && rm doomed"
+record_script "./doomed $((rounds * 2)) && await asleep \$PPID && rm doomed" --
 check_match 'a binary deleted during the run' ' in_program ' "$(cat run.log)"
 check_share 'is there for the report too' 75 in_program
 
 cp "$here/libwork.so" rebuilt.so
-record run -- sh -c "'$here/loader' ./rebuilt.so $rounds; rm rebuilt.so
-	cp '$here/libother.so' rebuilt.so; '$here/loader' ./rebuilt.so $rounds" >/dev/null
+record_script "'$here/loader' ./rebuilt.so $rounds; await asleep \$PPID; rm rebuilt.so
+	cp '$here/libother.so' rebuilt.so; '$here/loader' ./rebuilt.so $rounds" --
 check_share 'a library rebuilt during the run: the old one' 47 in_library
 check_share 'and the new one' 47 in_another
 mv run moved
@@ -67,26 +71,29 @@ check_share 'and not guessed over' 47 in_another
 check_equal 'so its samples have no name' 0 "$(folded run | grep -c in_library)"
 
 cp "$here/libwork.so" rebuilt.so
-record run -- sh -c "'$here/loader' ./rebuilt.so $rounds; sleep 0.05; cat '$here/libother.so' >rebuilt.so" >/dev/null
+record_script "'$here/loader' ./rebuilt.so $rounds; await asleep \$PPID
+	cat '$here/libother.so' >rebuilt.so" --
 check_equal 'a library written over in place' in_library "$(hottest run)"
 
 # The same path is another program outside.
 mkdir -p box
 cp "$here/loader" box/solver
-record run -- unshare -m sh -c \
-	"mount -t tmpfs none box && cp '$here/program-static' box/solver && box/solver $((rounds * 4))"
+record_script "mount -t tmpfs none box && cp '$here/program-static' box/solver || exit
+	box/solver $endless & await worked \$!; await asleep \$PPID; kill -KILL \$!" -- unshare -m
 check_equal 'a binary in a container' in_program "$(hottest run)"
 
-record run --trigger-start-delay=5ms -- "$here/program-pie" $((rounds * 2))
+record_script "'$here/program-pie' $endless & await worked \$!
+	kill -USR1 \$PPID; await asleep \$PPID; await worked \$!; kill -KILL \$!" --dont-start --
 check_equal 'mappings made before the start' in_program "$(hottest run)"
 
-"$here/program-pie" $((rounds * 1000)) &
-until grep -q libwork "/proc/$!/maps"; do sleep 0.01; done
-record run -p $! -t 0.03
-record all -a -t 0.03
-kill -KILL $!
-wait $! 2>/dev/null
+"$here/program-pie" "$endless" &
+running=$!
+worked $running
+record_script "await worked $running" -p $running --
 check_match 'a process that was running already' '^in_(program|library)$' "$(hottest run)"
-check_match 'is named system-wide too' '^in_(program|library) ' "$(folded all)"
+record_script "await worked $running" -a --
+check_match 'is named system-wide too' '^in_(program|library) ' "$(folded run)"
+kill -KILL $running
+wait $running 2>/dev/null
 
 finish
