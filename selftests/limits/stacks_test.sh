@@ -10,7 +10,7 @@
 outermost()
 {
 	# Besides recurse() there are main(), outer(), inner() and leaf().
-	record run "$1" -- "$here/../profile/callers-fp" deep $((rounds / 10)) $(($2 - 4))
+	record run "$1" -- "$here/../profile/callers-fp" deep "$few_rounds" $(($2 - 4))
 	hottest run | sed 's/.*;main;/main;/' | awk -F ';' '{ print NF - ($1 == "[cut]"), $1 }'
 }
 

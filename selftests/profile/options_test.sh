@@ -45,11 +45,12 @@ check_equal "the command's output and status pass through" 'out 3' \
 	"$(pfmon --sample -- sh -c 'printf out; exit 3' 2>/dev/null; echo " $?")"
 
 # The command stops pfmon, so that nothing empties a ring of a few samples, or of one page.
+# Each CPU has its own, so the run is long enough to fill several.
 # shellcheck disable=SC2016
 check_match 'lost samples are counted, and warned of' 'lost [1-9][0-9].*were lost or throttled' \
 	"$(said "${sampling[@]}" --smpl-entries=16 -- \
 		sh -c 'kill -STOP $PPID; "$@"; kill -CONT $PPID; sleep 0.02; "$1" 40000' sh \
-		"$here/program-static" $((rounds * $(getconf PAGESIZE) / 4096)))"
+		"$here/program-static" $((4 * rounds * $(getconf PAGESIZE) / 4096)))"
 
 while IFS='|' read -r options message; do
 	# shellcheck disable=SC2086

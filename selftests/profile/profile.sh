@@ -23,6 +23,9 @@ else
 	rounds=60000
 fi
 
+# Enough for a program's loop to outweigh its start-up, which takes a busy host any time.
+[ "$SELFTEST_PLACE" = host ] && few_rounds=$rounds || few_rounds=$((rounds / 10))
+
 # record RUN [OPTION]... -- COMMAND...: what pfmon says goes to RUN.log.
 record()
 {

@@ -9,7 +9,7 @@
 # stack_of BUILD CASE OPTION...
 stack_of()
 {
-	record run "${@:3}" -- "$here/callers-$1" "$2" $((rounds / 10))
+	record run "${@:3}" -- "$here/callers-$1" "$2" "$few_rounds"
 	hottest run
 }
 
