@@ -7,7 +7,6 @@ import traceback
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
-from selenium.webdriver.support.wait import WebDriverWait
 
 import browser
 
@@ -24,8 +23,19 @@ def texts(selector):
         "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
 
 
+def settle():
+    """A view that changes size is drawn anew in a later frame, and may change size by that."""
+    for _ in range(3):
+        page.execute_async_script("requestAnimationFrame(arguments[0])")
+
+
+def find(selector, text):
+    settle()
+    return page.find_elements(By.CSS_SELECTOR, selector)[texts(selector).index(text)]
+
+
 def click(selector, text):
-    page.find_elements(By.CSS_SELECTOR, selector)[texts(selector).index(text)].click()
+    find(selector, text).click()
 
 
 def press(*keys):
@@ -93,13 +103,11 @@ def test_bottom_up_starts_from_the_leaves():
 
 
 def width_of(frame):
-    element = page.find_elements(By.CSS_SELECTOR, ".frame")[texts(".frame").index(frame)]
-    return round(100 * element.size["width"] / one("#flame-graph").size["width"])
+    return round(100 * find(".frame", frame).size["width"] / one("#flame-graph").size["width"])
 
 
 def test_the_flame_graph_zooms():
     one("#tab-flame").click()
-    WebDriverWait(page, 10).until(lambda _: texts(".frame"))
     assert (width_of("solve"), width_of(ODD_SYMBOL)) == (70, 25)
     click(".frame", "solve")
     assert width_of("solve") == 100 and ODD_SYMBOL not in texts(".frame")
