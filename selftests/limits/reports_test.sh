@@ -14,8 +14,8 @@ unset DEBUGINFOD_URLS
 sample_at_label()
 {
 	cat >program.c
+	rm -rf program run
 	gcc -g -O0 -o program program.c
-	rm -rf run
 	python3 "$here/../profile/plant.py" run program 1=spot
 }
 

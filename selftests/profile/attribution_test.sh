@@ -48,6 +48,7 @@ has_wanted_paths()
 }
 
 while read -r build; do
+	rm -f shapes
 	$build -o shapes "$shapes"
 	check "loops and lines: $build" has_wanted_paths shapes
 done <<-EOF
