@@ -14,6 +14,17 @@
 /* Sparse, so that an id is never taken for an index. */
 #define SET_ID(set)	(10 * (set))
 
+/* The module's list, in a buffer that the next call reuses. */
+static inline char *policies(void)
+{
+	static char text[256];
+
+	return read_text(PARAMETER("policies"), text, sizeof(text));
+}
+
+#define for_each_policy(name) \
+	for (char *name = strtok(policies(), "\n "); name; name = strtok(NULL, "\n "))
+
 static inline int choose(int fd, const char *name, struct pfm_policy_choice choice)
 {
 	choice.size = sizeof(choice);
@@ -46,6 +57,21 @@ static inline int context_of(uint32_t flags, int nr_sets, int width, uint64_t ti
 	return fd;
 }
 
+/* Returns how many rows there are, of which no more than @room are filled. */
+static inline uint32_t read_table(int fd, const struct pfm_reg_id *regs, uint32_t columns,
+				  uint32_t room, struct pfm_row *rows, struct pfm_result *results)
+{
+	struct pfm_results request = {
+		.size = sizeof(request), .nr_regs = columns, .nr_rows = room,
+		.regs = (uintptr_t)regs, .rows = (uintptr_t)rows, .results = (uintptr_t)results,
+		.row_size = sizeof(*rows), .result_size = sizeof(*results),
+	};
+
+	if (call(fd, PFM_IOC_READ_RESULTS, &request))
+		abort();
+	return request.nr_rows;
+}
+
 struct reading {
 	int nr_sets;
 	struct pfm_row row;
@@ -56,21 +82,10 @@ static inline struct reading read_total(int fd, int nr_sets)
 {
 	struct pfm_reg_id regs[MOST_SETS];
 	struct reading reading = { .nr_sets = nr_sets };
-	struct pfm_results results = {
-		.size = sizeof(results),
-		.nr_regs = nr_sets,
-		.nr_rows = 1,
-		.regs = (uintptr_t)regs,
-		.rows = (uintptr_t)&reading.row,
-		.results = (uintptr_t)reading.sets,
-		.row_size = sizeof(reading.row),
-		.result_size = sizeof(reading.sets[0]),
-	};
 
 	for (int set = 0; set < nr_sets; set++)
 		regs[set] = (struct pfm_reg_id){ 0, SET_ID(set) };
-	if (call(fd, PFM_IOC_READ_RESULTS, &results))
-		abort();
+	read_table(fd, regs, nr_sets, 1, &reading.row, reading.sets);
 	return reading;
 }
 

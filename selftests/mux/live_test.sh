@@ -25,8 +25,12 @@ traced()
 truth=$(json '.events[0].value' -e instructions:u --mux-trace=one --mux-policy=round-robin \
 	--mux-slice=25us -- "$workload" calling)
 check_equal 'a trace of one set adds up to its count' "$truth 1" "$(traced one)"
-check_range 'in slices of the length asked for' 24000 $((27000 * slack)) \
-	"$(pfmon-mux --dump one | awk -F, 'NR > 1 { sum += $4 } END { print sum / (NR - 1) }')"
+
+# A timer is late by up to 2 us, and by another amount on each run.
+pfmon --outfile=/dev/null -e instructions:u --mux-trace=long --mux-policy=round-robin \
+	--mux-slice=100us -- "$workload" short
+check_range 'its slices have the length asked for' 99000 $((104000 * slack)) \
+	"$(pfmon-mux --dump long | awk -F, 'NR > 1 { sum += $4 } END { print sum / (NR - 1) }')"
 
 for seed in 1 2 3 4 5 6; do
 	pfmon --json --outfile=seed$seed -e "$many" --mux-seed=$seed -- "$workload" calling

@@ -79,10 +79,8 @@ TEST(no_name_gives_the_timeouts_back)
 
 TEST(every_policy_estimates_a_steady_loop)
 {
-	char text[256], *names = read_text(PARAMETER("policies"), text, sizeof(text));
-
-	ASSERT_STREQ("offbeat shuffle jitter round-robin rate-of-change variance\n", names);
-	for (char *name = strtok(names, "\n "); name; name = strtok(NULL, "\n ")) {
+	ASSERT_STREQ("offbeat shuffle jitter round-robin rate-of-change variance\n", policies());
+	for_each_policy(name) {
 		int fd = context(0, NR_SETS, name, (struct pfm_policy_choice){ .seed = 1 });
 		struct reading reading = count_loop(fd, NR_SETS, 40000000);
 
@@ -97,7 +95,8 @@ TEST(reading_takes_in_the_unfinished_slice_and_disturbs_nothing)
 	struct reading reading;
 
 	ASSERT_EQ(0, ctx_load(fd, 0, PFM_LOAD_START));
-	for (int i = 0; i < 20; i++) {
+	/* So many rounds that no tick, and no read, takes much of one set's time. */
+	for (int i = 0; i < 80; i++) {
 		known_loop(4 * SLICE_NS + SLICE_NS / 8);
 		reading = read_total(fd, NR_SETS);
 		for (int set = 0; set < NR_SETS; set++)
@@ -281,14 +280,14 @@ TEST(the_slices_of_a_sleeping_thread_are_traced_to_their_end)
 TEST(another_module_adds_a_policy_and_stays_while_it_is_used)
 {
 	struct reading reading;
-	char names[256];
 	int fd;
 
 	ASSERT_EQ(0, system("modprobe favour"));
-	EXPECT_NE(NULL, strstr(read_text(PARAMETER("policies"), names, sizeof(names)), " favour\n"));
+	EXPECT_NE(NULL, strstr(policies(), " favour\n"));
 	fd = context(0, NR_SETS, "favour", (struct pfm_policy_choice){ .params[0] = 5 });
 	EXPECT_NE(0, system("rmmod favour 2>/dev/null"));
-	reading = count_loop(fd, NR_SETS, 12000000);
+	/* Wherever in a round the loop ends, that moves the ratio by less than 0.3. */
+	reading = count_loop(fd, NR_SETS, 24000000);
 	EXPECT_LT(fabs((double)reading.sets[0].time_running / reading.sets[1].time_running - 5),
 		  allowing(0.5));
 

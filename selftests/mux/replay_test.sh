@@ -2,7 +2,9 @@
 # SPDX-License-Identifier: MIT
 # pfmon-mux, and through it the policies and the intervals, on simulated traces.
 # Runs on: host
-. ../tap.sh
+
+# shellcheck source=selftests/pfmon/common.sh
+. ../pfmon/common.sh
 
 here=$PWD
 cd "$TMPDIR" || exit
@@ -34,10 +36,7 @@ over_suite()
 # refused NAME REGEX ARGUMENT...
 refused()
 {
-	local output
-
-	output=$(pfmon-mux "${@:3}" 2>&1)
-	check_match "$1" "^125 .*$2" "$? ${output//$'\n'/ }"
+	refuses "$1" "$2" pfmon-mux "${@:3}"
 }
 
 # patched OFFSET BYTES: a copy of a good trace with those bytes changed.

@@ -53,12 +53,11 @@ static void report(const char *policy, double ticks)
 
 int main(void)
 {
-	char text[256], *names = read_text(PARAMETER("policies"), text, sizeof(text));
 	double slices, ticks = excess("", 2, 1000000000, &slices);
 
 	printf("%-16s %8s %8s %8s\n", "instructions", "6 sets", "24 sets", "96 sets");
 	report("", ticks);
-	for (char *name = strtok(names, "\n "); name; name = strtok(NULL, "\n "))
+	for_each_policy(name)
 		report(name, ticks);
 	return 0;
 }

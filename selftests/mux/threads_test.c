@@ -15,10 +15,6 @@
 #define HOP		1500000		/* instructions */
 #define TRUTH		(NR_THREADS * NR_HOPS * HOP)
 
-#define for_each_policy(name, text) \
-	for (char *name = strtok(read_text(PARAMETER("policies"), text, sizeof(text)), "\n "); name; \
-	     name = strtok(NULL, "\n "))
-
 static void *hop(void *first_cpu)
 {
 	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
@@ -77,9 +73,7 @@ static void expect_times_add_up(struct __test_metadata *_metadata, const struct 
 
 TEST(every_policy_follows_a_thread_from_cpu_to_cpu)
 {
-	char text[256];
-
-	for_each_policy(name, text) {
+	for_each_policy(name) {
 		struct reading reading = count_one_by_one(NR_SETS, name, 0);
 
 		expect_times_add_up(_metadata, &reading);
@@ -91,9 +85,7 @@ TEST(every_policy_follows_a_thread_from_cpu_to_cpu)
 /* A guest's CPUs share one clock, so a busy sibling spoils rates. Counts and times must hold. */
 TEST(every_policy_runs_on_all_cpus_at_once_while_it_is_read)
 {
-	char text[256];
-
-	for_each_policy(name, text) {
+	for_each_policy(name) {
 		int fd = monitor(NR_SETS, name, 50000);
 		pthread_t threads[NR_THREADS];
 		struct reading reading;
@@ -115,21 +107,6 @@ TEST(every_policy_runs_on_all_cpus_at_once_while_it_is_read)
 	}
 }
 
-static uint32_t read_table(int fd, const struct pfm_reg_id *regs, uint32_t columns, uint32_t room,
-			   struct pfm_result *results)
-{
-	struct pfm_row rows[room];
-	struct pfm_results request = {
-		.size = sizeof(request), .nr_regs = columns, .nr_rows = room,
-		.regs = (uintptr_t)regs, .rows = (uintptr_t)rows, .results = (uintptr_t)results,
-		.row_size = sizeof(*rows), .result_size = sizeof(*results),
-	};
-
-	if (call(fd, PFM_IOC_READ_RESULTS, &request))
-		abort();
-	return request.nr_rows;
-}
-
 /* The module shares work between neighbouring columns of a set, and between rows. */
 TEST(a_result_is_the_same_in_a_table_of_any_shape)
 {
@@ -138,6 +115,7 @@ TEST(a_result_is_the_same_in_a_table_of_any_shape)
 			    (struct pfm_policy_choice){ .seed = 1, .slice_ns = 30000 });
 	struct pfm_result table[ROWS][COLUMNS], alone;
 	struct pfm_reg_id regs[COLUMNS];
+	struct pfm_row rows[ROWS];
 
 	ASSERT_EQ(0, ctx_load(fd, 0, PFM_LOAD_START));
 	for (long i = 0; i < NR_THREADS; i++)
@@ -148,9 +126,9 @@ TEST(a_result_is_the_same_in_a_table_of_any_shape)
 		regs[i] = (struct pfm_reg_id){ i % WIDTH, SET_ID(i / WIDTH) };
 
 	for (uint32_t room = 1; room <= ROWS; room++) {
-		ASSERT_EQ(ROWS, read_table(fd, regs, COLUMNS, room, *table));
+		ASSERT_EQ(ROWS, read_table(fd, regs, COLUMNS, room, rows, *table));
 		for (int i = 0; i < COLUMNS; i++) {
-			read_table(fd, &regs[i], 1, 1, &alone);
+			read_table(fd, &regs[i], 1, 1, rows, &alone);
 			EXPECT_EQ(0, memcmp(&alone, &table[0][i], sizeof(alone)));
 		}
 	}

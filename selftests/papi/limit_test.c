@@ -11,7 +11,8 @@
 #include "kmod/machine.h"
 
 #define MOST	384
-#define LOOP	40000000
+/* Long enough that a tick in one of the first, short slices moves an estimate little. */
+#define LOOP	160000000
 
 /* To PAPI, a name in other letter case is another event. */
 static int add_variant(int set, unsigned int capitals)
@@ -40,7 +41,7 @@ TEST(a_full_event_set_refuses_one_more_and_still_counts)
 	OK(PAPI_stop(set, values));
 	/* Each set has a few turns, and one of the debug kernel's ticks can take a whole one. */
 	for (int i = 0; i < MOST; i++)
-		ASSERT_LT(llabs(values[i] - LOOP), on_debug_kernel() ? LOOP * 9 / 10 : LOOP / 10);
+		ASSERT_LT(llabs(values[i] - LOOP), on_debug_kernel() ? LOOP / 10 * 9 : LOOP / 10);
 }
 
 TEST_HARNESS_MAIN

@@ -14,7 +14,7 @@ size=$((10 * U))
 # nest NAME OUTER INNER [VARIABLE=VALUE]: checks pfmon's count, and sets "inner" to what the program said.
 nest()
 {
-	inner=$(pfmon -x, -o "$out" -e "$2" -- env "${@:4}" ./self "$3" $size)
+	inner=$(pfmon -x, -o "$out" --mux-seed=1 -e "$2" -- env "${@:4}" ./self "$3" $size)
 	check_range "$1: pfmon is right" $((size - error)) $((size * 107 / 100 + error)) \
 		"$(head -n 1 "$out" | cut -d, -f1)"
 }
