@@ -127,14 +127,28 @@ TEST(an_event_that_never_had_its_turn_is_not_counted)
 {
 	struct pfmon *mon = pfmon_open(repeated("instructions", 60), NULL);
 	struct pfmon_count counts[60];
+	uint64_t raw_of_set[60] = {}, seen = 0;
 	int counted = 0;
 
 	ASSERT_OK(count_loop(mon, 2000, counts));
 	for (int i = 0; i < 60; i++) {
-		counted += counts[i].flags & PFMON_COUNTED;
-		if (core_source() == PFMON_SOURCE_MODULE && counts[i].flags & PFMON_COUNTED)
-			EXPECT_LE(2000, counts[i].value);
+		int set = pfmon_event(mon, i)->set;
+
+		if (!(counts[i].flags & PFMON_COUNTED))
+			continue;
+		counted++;
+		EXPECT_LE(counts[i].raw, counts[i].value);
+		if (core_source() != PFMON_SOURCE_MODULE)
+			continue;
+		/* A slice may end within the loop, which two sets then share. */
+		if (!raw_of_set[set])
+			seen += counts[i].raw;
+		else
+			EXPECT_EQ(raw_of_set[set], counts[i].raw);
+		raw_of_set[set] = counts[i].raw;
 	}
+	if (core_source() == PFMON_SOURCE_MODULE)
+		EXPECT_WITHIN(2000, 2000 + OVERHEAD, seen);
 	EXPECT_WITHIN(1, 40, counted);
 }
 
