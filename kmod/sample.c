@@ -96,6 +96,9 @@ static __always_inline void put_user_chain(struct pfm_record *record, struct pt_
 
 	pfm_record_put(record, PERF_CONTEXT_USER);
 	pfm_record_put(record, instruction_pointer(regs));
+	/* No frame lies below the stack, and finding that out by a fault is slow. Go's straddle it. */
+	if ((unsigned long)(at + 1) <= user_stack_pointer(regs))
+		return;
 	/* Only this call knows whether an NMI may touch user memory just now. */
 	if (pmu_user_is_32bit(regs) || copy_from_user_nofault(&frame, at, sizeof(frame)))
 		return;

@@ -14,9 +14,11 @@
 #ifdef __aarch64__
 #define REG_SP	PERF_REG_ARM64_SP
 #define REG_IP	PERF_REG_ARM64_PC
+#define SWAP_FP	"eor x29, x29, %1; eor %1, x29, %1; eor x29, x29, %1;"
 #else
 #define REG_SP	PERF_REG_X86_SP
 #define REG_IP	PERF_REG_X86_IP
+#define SWAP_FP	"xchg %1, %%rbp;"
 #endif
 
 static void run(int fd, uint64_t instructions)
@@ -367,6 +369,25 @@ TEST_F(kmod, call_chains_follow_frame_pointers)
 			frames += sample.rest[i] == return_address;
 		EXPECT_WITHIN(frames, limit ? limit - 2 : 20, limit ? limit - 1 : 20);
 	}
+}
+
+/* Code without frame pointers keeps other things in that register. */
+TEST_F(kmod, a_pointer_to_data_is_not_taken_for_a_frame)
+{
+	struct pfm_create create = { .ring_pages = PAGES, .sample_type = PERF_SAMPLE_CALLCHAIN };
+	int fd = sampler_with(create, USER_PUNCTUAL, PERIOD);
+	struct perf_event_mmap_page *ring = ring_map(fd, 0, PAGES);
+	static void *data[] = { NULL, recurse };
+	uint64_t turns = 10 * PERIOD;
+	struct sample sample;
+	void *pointer = data;
+
+	ASSERT_EQ(0, ctx_load(fd, 0, PFM_LOAD_START));
+	asm volatile(SWAP_FP KNOWN_LOOP ";" SWAP_FP : "+r" (turns), "+r" (pointer) : : "cc");
+	ASSERT_EQ(0, ctx_unload(fd));
+	ASSERT_TRUE(ring_next(ring, &sample));
+	EXPECT_EQ(2, sample.rest[0]);
+	EXPECT_EQ(sample.ip, sample.rest[2]);
 }
 
 TEST_F(kmod, user_registers_and_stack)

@@ -50,7 +50,7 @@ def sampling():
     programs = {"9 frames": lambda n: [f"{HERE}/callers-fp", "recursive", str(n * 2500000)],
                 "xz": lambda n: ["xz", "-c", *["input"] * n]}
     print("Instructions added to the program, with start-up, reader and saving")
-    print(f"{'':30}{'pfmon':>12}{'perf record':>13}  ratio")
+    print(f"{'':30}{'pfmon':>12}{'perf record':>15}  ratio")
     added_costs(["true"], 0, [], [])  # fills the page cache and perf's own
     for name, program in programs.items():
         alone = {n: run(*program(n))[0] for n in (1, 3)}
@@ -58,10 +58,10 @@ def sampling():
             short, long = (added_costs(program(n), alone[n], option.split(), option.split())
                            for n in (1, 3))
             each = [(long[i] - short[i]) * 1e9 / (long[2] - short[2]) for i in (0, 1)]
-            print(f"{name + ' ' + option:30}{long[0] * 1e9:12,.0f}{long[1] * 1e9:13,.0f}  "
+            print(f"{name + ' ' + option:30}{long[0] * 1e9:12,.0f}{long[1] * 1e9:15,.0f}  "
                   f"{verdict(long[0] / long[1], limit)}  "
                   f"samples {long[2]} lost {long[3]} throttled {long[4]}")
-            print(f"{'  each further sample':30}{each[0]:12,.0f}{each[1]:13,.0f}  "
+            print(f"{'  each further sample':30}{each[0]:12,.0f}{each[1]:15,.0f}  "
                   f"{each[0] / each[1]:5.2f}", flush=True)
 
 
