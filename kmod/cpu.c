@@ -12,8 +12,8 @@
 /* A timer that is no later than this shows that the two clocks still agree. */
 #define TIMER_PUNCTUAL_NS 4000
 
-#define PROBING		U64_MAX
 #define PROBE_NS	(PFM_MIN_SLICE_NS / 2)
+#define PROBE_LATE_NS	6000	/* then a fifth of the shortest slice is left */
 #define PROBE_BITS	23	/* 8 to 17 ms from one to the next */
 
 /* After a late probe, slices grow by so many times its delay, up to a length. */
@@ -65,6 +65,7 @@ void pfm_cpu_granted(void *arg)
 	/* The CPU may be going offline, and its timer must not move to another, nor start again. */
 	if (!grant->slots) {
 		hrtimer_try_to_cancel(&cpu->timer);
+		hrtimer_try_to_cancel(&cpu->probe);
 		cpu->timer_due = U64_MAX;
 		cpu->respite = 0;
 		cpu->next_probe = 0;
@@ -129,33 +130,36 @@ static noinline void review_throttle(struct pfm_cpu *cpu, u64 soon)
 /*
  * Where our interrupt outlasts a slice, the next is due before it has returned. But a
  * timer is late for other reasons too, so we probe with one that is too soon for any slice.
- * A late probe uses up a slice. They come at random, lest that be always one set's.
  */
-static void give_respite(struct pfm_cpu *cpu, s64 late)
+static void start_probe(struct pfm_cpu *cpu, u64 now)
+{
+	/* At random, lest its cost be always one set's. */
+	cpu->next_probe = now + BIT(PROBE_BITS) + hash_64(now, PROBE_BITS);
+	cpu->probe_due = now + PROBE_NS;
+	hrtimer_start(&cpu->probe, PROBE_NS, HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+static enum hrtimer_restart probe_fires(struct hrtimer *timer)
+{
+	struct pfm_cpu *cpu = container_of(timer, struct pfm_cpu, probe);
+	s64 late = pmu_clock() - cpu->probe_due;
+
+	cpu->respite = late < PROBE_LATE_NS ? 0 : late * RESPITE_FACTOR;
+	return HRTIMER_NORESTART;
+}
+
+static noinline void restart_late(struct pfm_cpu *cpu)
 {
 	u64 now = pmu_clock(), longest = now + LONG_SLICE_NS;
 
-	if (cpu->respite == PROBING) {
-		cpu->respite = late < TIMER_PUNCTUAL_NS ? 0 : late * RESPITE_FACTOR;
-		cpu->next_probe = now + BIT(PROBE_BITS) + hash_64(now, PROBE_BITS);
-	}
-	if (cpu->timer_due >= longest) {
-		if (now >= cpu->next_probe)
-			cpu->respite = 0;
-	} else if (now >= cpu->next_probe) {
-		cpu->respite = PROBING;
-		cpu->timer_due = min(cpu->timer_due, now + PROBE_NS);
-	} else if (cpu->respite) {
+	if (cpu->respite && cpu->timer_due < longest) {
 		cpu->timer_due = min(cpu->timer_due + cpu->respite, longest);
 		cpu->not_before = cpu->timer_due;
 	}
-}
-
-static noinline void restart_late(struct pfm_cpu *cpu, s64 late)
-{
-	give_respite(cpu, late);
 	hrtimer_set_expires(&cpu->timer, ktime_add_ns(ktime_get_boottime(),
 						      ns_until(cpu->timer_due)));
+	if (now >= cpu->next_probe)
+		start_probe(cpu, pmu_clock());
 }
 
 static enum hrtimer_restart timer_fires(struct hrtimer *timer)
@@ -194,7 +198,7 @@ static enum hrtimer_restart timer_fires(struct hrtimer *timer)
 		   cpu->timer_due - soon < NSEC_PER_SEC))
 		hrtimer_add_expires_ns(timer, cpu->timer_due - was_due);
 	else
-		restart_late(cpu, soon - was_due);
+		restart_late(cpu);
 	return HRTIMER_RESTART;
 }
 
@@ -212,6 +216,8 @@ void pfm_cpus_init(void)
 		/* Each clock has a tree of timers, and in this one's ours is mostly alone. */
 		hrtimer_setup(&cpu->timer, timer_fires, CLOCK_BOOTTIME,
 			      HRTIMER_MODE_REL_PINNED_HARD);
+		hrtimer_setup(&cpu->probe, probe_fires, CLOCK_BOOTTIME,
+			      HRTIMER_MODE_REL_PINNED_HARD);
 	}
 }
 
@@ -222,5 +228,6 @@ void pfm_cpus_exit(void)
 	for_each_possible_cpu(id) {
 		irq_work_sync(&per_cpu_ptr(&pfm_cpus, id)->refresh);
 		hrtimer_cancel(&per_cpu_ptr(&pfm_cpus, id)->timer);
+		hrtimer_cancel(&per_cpu_ptr(&pfm_cpus, id)->probe);
 	}
 }

@@ -58,12 +58,13 @@ TEST_F(kmod, so_do_those_that_switch_sets)
 	expect_progress(_metadata, fd, 2, SLOW_PMU);
 }
 
-static int two_shortest_slices(void)
+static int two_slices(uint64_t second_ns)
 {
 	int fd = MUST(ctx_create_with((struct pfm_create){ .ring_pages = 1 }));
 
 	for (int set = 0; set < 2; set++) {
-		MUST(ctx_create_set(fd, set, PFM_SETFL_TIME_SWITCH, PFM_MIN_SLICE_NS));
+		MUST(ctx_create_set(fd, set, PFM_SETFL_TIME_SWITCH,
+				    set ? second_ns : PFM_MIN_SLICE_NS));
 		MUST(ctx_write_pmc(fd, set, 1, USER_INSTRUCTIONS));
 	}
 	return fd;
@@ -76,7 +77,7 @@ TEST_F(kmod, so_do_those_of_the_shortest_slices)
 	char slow_down[128];
 
 	for (int i = 0; i < ARRAY_SIZE(delays); i++) {
-		int fd = two_shortest_slices();
+		int fd = two_slices(PFM_MIN_SLICE_NS);
 
 		snprintf(slow_down, sizeof(slow_down), SLOW_TIMER " microseconds=%d", delays[i]);
 		expect_progress(_metadata, fd, 2, slow_down);
@@ -85,10 +86,18 @@ TEST_F(kmod, so_do_those_of_the_shortest_slices)
 	}
 }
 
+TEST_F(kmod, a_short_slice_after_a_long_one_has_time_too)
+{
+	int fd = two_slices(1100000);
+
+	expect_progress(_metadata, fd, 2, SLOW_TIMER);
+	EXPECT_GE(read_pmd(fd, 0, 1), WORK / 20);
+}
+
 /* The overflow pauses and resumes the thread, which asks for the timer anew. */
 TEST_F(kmod, so_do_slices_whose_every_timer_ends_a_period)
 {
-	int fd = two_shortest_slices();
+	int fd = two_slices(PFM_MIN_SLICE_NS);
 
 	for (int set = 0; set < 2; set++) {
 		struct pfm_pmd pmd = periodic(50000, 0);
