@@ -94,7 +94,7 @@ struct pfm_context {
 	struct pfm_set *set_zero;
 	u8 levels;			/* of all its selectors */
 	struct pfm_demand demand;	/* of its sets */
-	struct pfm_demand beneath;	/* of other contexts on its threads */
+	struct pfm_demand beneath;	/* of other contexts on its threads, at the load */
 	struct pfm_claim claim;
 	struct pfm_sampling sampling;
 	struct pfm_mux mux;
@@ -117,7 +117,9 @@ struct pfm_context {
 	bool walking;			/* so nobody may leave @others */
 	bool ended;			/* by the last thread's exit */
 	bool end_unread;
+	unsigned int signals_owed;
 	enum pfm_run run;
+	struct pfm_set *chosen;		/* by a start that has yet to reach every thread */
 	unsigned int live;		/* attached targets; a load under way adds one */
 	unsigned int births;
 	size_t kept_bytes;

@@ -50,7 +50,9 @@ int pfm_start(struct pfm_context *ctx, const struct pfm_start *arg)
 		set = pfm_set_find(ctx, arg->set);
 	if (!set && (arg->flags & PFM_START_SET || arg->set))
 		return -EINVAL;
+	WRITE_ONCE(ctx->chosen, set);
 	run(ctx, PFM_RUN_STARTED, start_target, set);
+	WRITE_ONCE(ctx->chosen, NULL);
 	return 0;
 }
 

@@ -101,7 +101,7 @@ void pfm_mux_inherit(struct pfm_target *target, const struct pfm_target *parent)
 {
 	struct pfm_context *ctx = target->ctx;
 	struct pfm_set *turn = ctx->sets[target->birth % ctx->nr_sets];
-	struct pfm_set *set = READ_ONCE(parent->set);
+	struct pfm_set *set = READ_ONCE(ctx->chosen) ?: READ_ONCE(parent->set);
 
 	if (ctx->mux.plan.policy)
 		inherit_schedule(target, parent);

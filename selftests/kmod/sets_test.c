@@ -178,6 +178,47 @@ TEST_F(kmod, start_chooses_or_resumes_a_set)
 	EXPECT_EQ(1, set_info(fd, 5).set_runs);
 }
 
+#define BROOD	20
+
+static long loop_later(long instructions)
+{
+	usleep(100000);
+	return loop(instructions);
+}
+
+/* Its priority lets it in between two threads of a command's walk. */
+static long breed(long unused)
+{
+	pthread_t brood[BROOD];
+
+	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
+	for (int i = 0; i < BROOD; i++) {
+		usleep(30);
+		brood[i] = thread_new(loop_later, MILLION);
+	}
+	for (int i = 0; i < BROOD; i++)
+		thread_join(brood[i]);
+	return 0;
+}
+
+TEST_F(kmod, a_start_chooses_the_set_of_threads_that_are_born_meanwhile)
+{
+	int fd = counter(PFM_FL_INHERIT, USER_INSTRUCTIONS);
+	pthread_t breeder;
+
+	add_set(fd, 1, 0, 0);
+	ASSERT_EQ(0, ctx_load(fd, 0, 0));
+	for (int i = 0; i < 500; i++)
+		thread_new(sleep_forever, 0);
+	usleep(100000);
+	breeder = thread_new(breed, 0);
+	usleep(100);
+	ASSERT_EQ(0, ctx_start_set(fd, 1));
+	thread_join(breeder);
+	EXPECT_EQ(0, read_pmd(fd, 0, 0));
+	EXPECT_COUNT(read_pmd(fd, 1, 0), BROOD * MILLION, BROOD * TASK_OVERHEAD);
+}
+
 TEST_F(kmod, overflows_switch_sets)
 {
 	int fd = MUST(ctx_create(0));
