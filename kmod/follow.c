@@ -12,21 +12,6 @@
 #include "scrub.h"
 #include "thread.h"
 
-/* The current thread's link after @link, or its first. */
-static struct pfm_link *next_own_link(struct pfm_link *link)
-{
-	struct hlist_node *node = link ? link->notifier.link.next :
-					 current->preempt_notifiers.first;
-
-	for (link = NULL; node && !link; node = node->next)
-		link = pfm_link_of(hlist_entry(node, struct preempt_notifier, link));
-	return link;
-}
-
-/* The body may drop the link. */
-#define for_each_own_link(link, next) \
-	for (link = next_own_link(NULL); link && (next = next_own_link(link), true); link = next)
-
 static void inherit(struct pfm_target *parent, struct task_struct *child)
 {
 	struct pfm_context *ctx = parent->ctx;
@@ -58,7 +43,7 @@ static void on_fork(void *unused, PFM_FORK_PROBE_ARGS)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	for_each_own_link(link, next)
+	pfm_for_each_own_link(link, next)
 		if (link->target && link->target->ctx->flags & kind && !link->target->duplicate)
 			inherit(link->target, child);
 	local_irq_restore(flags);
@@ -96,7 +81,7 @@ static void on_exec(void *unused, struct task_struct *task, pid_t old_pid,
 	unsigned long flags;
 
 	local_irq_save(flags);
-	for_each_own_link(link, next)
+	pfm_for_each_own_link(link, next)
 		if (link->target)
 			follow_exec(link);
 	local_irq_restore(flags);
@@ -108,7 +93,7 @@ static void on_exit(void *unused, PFM_EXIT_PROBE_ARGS)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	for_each_own_link(link, next)
+	pfm_for_each_own_link(link, next)
 		pfm_thread_drop(link);
 	local_irq_restore(flags);
 }

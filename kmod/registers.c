@@ -180,6 +180,18 @@ static void only_resume(struct pfm_cpu *cpu, struct pfm_target *target, void *un
 {
 }
 
+/* Other contexts may have come to its threads, grown or gone since the load. */
+static int claim_more(struct pfm_context *ctx, struct pfm_demand demand)
+{
+	struct pfm_demand others = {};
+	struct pfm_target *target;
+
+	pfm_for_each_target(target, ctx)
+		pfm_target_visit(target, PFM_VISIT_READ, pfm_thread_survey, &others);
+	demand = pfm_demand_sum(others, pfm_demand_max(demand, ctx->demand));
+	return pfm_claim_raise(&ctx->claim, demand, NULL);
+}
+
 int pfm_pmcs_write(struct pfm_context *ctx, const void *entries, u32 count)
 {
 	struct pmc_write few[8] __uninitialized;
@@ -195,8 +207,8 @@ int pfm_pmcs_write(struct pfm_context *ctx, const void *entries, u32 count)
 		goto out;
 	sort_writes(writes, count);
 	err = try_pmcs(writes, count, &demand);
-	if (!err && pfm_loaded(ctx))
-		err = pfm_claim_raise(&ctx->claim, pfm_demand_sum(ctx->beneath, demand), NULL);
+	if (!err && pfm_loaded(ctx) && !pfm_demand_within(demand, ctx->demand))
+		err = claim_more(ctx, demand);
 	if (err)
 		goto out;
 

@@ -8,6 +8,7 @@
  * until either that has run or the task is found asleep.
  */
 #include <linux/freezer.h>
+#include <linux/rculist.h>
 #include <linux/slab.h>
 
 #include "follow.h"
@@ -131,7 +132,7 @@ static void pair(struct pfm_link *link, struct pfm_target *target, struct task_s
 
 static void insert(struct pfm_link *link)
 {
-	hlist_add_head(&link->notifier.link, &link->task->preempt_notifiers);
+	hlist_add_head_rcu(&link->notifier.link, &link->task->preempt_notifiers);
 	link->linked = true;
 }
 
@@ -153,7 +154,8 @@ static struct pfm_demand demand_of(struct task_struct *task, const struct pfm_co
 	unsigned int contexts = 0;
 
 	lockdep_assert_irqs_disabled();
-	hlist_for_each_entry(notifier, &task->preempt_notifiers, link) {
+	/* The parent of a newborn may still be adding to this. */
+	hlist_for_each_entry_rcu(notifier, &task->preempt_notifiers, link, irqs_disabled()) {
 		target = pfm_link_of(notifier) ? READ_ONCE(pfm_link_of(notifier)->target) : NULL;
 		if (!target)
 			continue;
@@ -176,6 +178,18 @@ struct pfm_demand pfm_thread_demand(const struct pfm_context *except)
 	demand = demand_of(current, except, &unused);
 	local_irq_enable();
 	return demand;
+}
+
+/* Raise @demand to that of the other contexts on a target's thread, if it has one. */
+void pfm_thread_survey(struct pfm_cpu *cpu, struct pfm_target *target, void *demand)
+{
+	struct pfm_demand *most = demand;
+	bool unused;
+
+	spin_lock(&links_lock);
+	if (target->link && target->link->linked)
+		*most = pfm_demand_max(*most, demand_of(target->task, target->ctx, &unused));
+	spin_unlock(&links_lock);
 }
 
 static void linking_over(struct pfm_context *ctx)

@@ -33,6 +33,22 @@ static __always_inline struct pfm_link *pfm_link_of(struct preempt_notifier *not
 						NULL;
 }
 
+/* The current thread's link after @link, or its first. Interrupts are off. */
+static inline struct pfm_link *pfm_next_own_link(struct pfm_link *link)
+{
+	struct hlist_node *node = link ? link->notifier.link.next :
+					 current->preempt_notifiers.first;
+
+	for (link = NULL; node && !link; node = node->next)
+		link = pfm_link_of(hlist_entry(node, struct preempt_notifier, link));
+	return link;
+}
+
+/* The body may drop the link. */
+#define pfm_for_each_own_link(link, next)						\
+	for (link = pfm_next_own_link(NULL); link && (next = pfm_next_own_link(link), true);	\
+	     link = next)
+
 struct pfm_link *pfm_link_alloc(gfp_t gfp);
 
 void pfm_thread_identify(struct pfm_target *target);
@@ -43,6 +59,7 @@ void pfm_thread_link_newborn(struct pfm_link *link, struct pfm_target *target,
 void pfm_thread_link(struct pfm_link *link, struct pfm_target *target, struct task_struct *task);
 
 pfm_target_fn pfm_thread_release;
+pfm_target_fn pfm_thread_survey;
 void pfm_thread_drop(struct pfm_link *link);
 bool pfm_thread_hold(struct pfm_link *link);
 bool pfm_threads_settle(void);
