@@ -8,6 +8,7 @@
 #include "notify.h"
 #include "overflow.h"
 #include "ring.h"
+#include "thread.h"
 
 static void wake(struct pfm_context *ctx)
 {
@@ -15,6 +16,7 @@ static void wake(struct pfm_context *ctx)
 		wake_up_all(&ctx->waiters);
 }
 
+/* Not under the context's lock: a signal to a process group may take tasklist_lock. */
 static void announce(struct pfm_context *ctx)
 {
 	wake(ctx);
@@ -29,9 +31,9 @@ static void deliver(struct pfm_context *ctx, struct pfm_target *target)
 		target->message = target->overflow;
 		list_move_tail(&target->unread, &ctx->unread);
 	}
-	announce(ctx);
 }
 
+/* The interrupt that each of them has asked for will announce it. */
 static void deliver_posted(struct pfm_context *ctx)
 {
 	struct pfm_target *target, *next;
@@ -39,17 +41,24 @@ static void deliver_posted(struct pfm_context *ctx)
 	if (llist_empty(&ctx->posted))
 		return;
 	llist_for_each_entry_safe(target, next, llist_reverse_order(llist_del_all(&ctx->posted)),
-				  posted)
+				  posted) {
 		deliver(ctx, target);
+		ctx->signals_owed++;
+	}
 }
 
 static void deliver_late(struct irq_work *work)
 {
 	struct pfm_context *ctx = container_of(work, struct pfm_context, delivery);
+	unsigned int owed;
 
 	spin_lock(&ctx->lock);
 	deliver_posted(ctx);
+	owed = ctx->signals_owed;
+	ctx->signals_owed = 0;
 	spin_unlock(&ctx->lock);
+	while (owed--)
+		announce(ctx);
 	if (READ_ONCE(ctx->ring_ready)) {
 		smp_store_mb(ctx->ring_ready, false); /* before a reader looks at the rings */
 		announce(ctx);
@@ -73,6 +82,7 @@ void pfm_notify_overflow(struct pfm_target *target)
 		spin_lock(&ctx->lock);
 		deliver(ctx, target);
 		spin_unlock(&ctx->lock);
+		announce(ctx);
 	} else {
 		llist_add(&target->posted, &ctx->posted);
 		irq_work_queue(&ctx->delivery);
@@ -106,7 +116,11 @@ void pfm_notify_end(struct pfm_context *ctx)
 {
 	ctx->ended = true;
 	ctx->end_unread = true;
-	announce(ctx);
+	wake(ctx);
+	if (READ_ONCE(ctx->fasync)) {
+		ctx->signals_owed++;
+		irq_work_queue(&ctx->delivery);
+	}
 }
 
 static void restart(struct pfm_cpu *cpu, struct pfm_target *target, void *unused)
@@ -115,16 +129,25 @@ static void restart(struct pfm_cpu *cpu, struct pfm_target *target, void *unused
 		pfm_overflow_restart(target);
 }
 
+static struct pfm_target *own_masked_target(struct pfm_context *ctx)
+{
+	struct pfm_link *link, *next;
+
+	pfm_for_each_own_link(link, next)
+		if (link->target && link->target->ctx == ctx && !list_empty(&link->target->masked))
+			return link->target;
+	return NULL;
+}
+
 static struct pfm_target *acknowledge(struct pfm_context *ctx)
 {
-	struct pfm_target *target, *chosen;
+	struct pfm_target *chosen;
 
 	spin_lock_irq(&ctx->lock);
 	deliver_posted(ctx);
 	chosen = list_first_entry_or_null(&ctx->masked, struct pfm_target, masked);
-	list_for_each_entry(target, &ctx->masked, masked)
-		if (READ_ONCE(target->task) == current)
-			chosen = target;
+	if (chosen && !list_is_singular(&ctx->masked))
+		chosen = own_masked_target(ctx) ?: chosen;
 	if (chosen)
 		list_del_init(&chosen->masked);
 	spin_unlock_irq(&ctx->lock);
