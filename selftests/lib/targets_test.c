@@ -9,8 +9,21 @@
 
 #define ADVANCE "/sys/module/uncore_pmu/parameters/advance"
 
-/* The emulator lets a little of a busy sibling into a CPU's count. */
-#define EXPECT_ABOUT(truth, value) EXPECT_WITHIN((truth) * 0.97, (truth) * 1.1, value)
+/*
+ * On arm64 the emulator lets whatever a sibling runs into a CPU's count. Only the
+ * clock limits that, at an instruction a nanosecond. On x86-64 each counts for itself.
+ */
+static uint64_t at_most(uint64_t alone, const struct pfmon_count *count)
+{
+#ifdef __aarch64__
+	if (at_place("smp"))
+		return count->enabled_ns;
+#endif
+	return alone;
+}
+
+#define EXPECT_ABOUT(truth, value, count) \
+	EXPECT_WITHIN((truth) * 0.97, at_most((truth) * 1.1, count), value)
 
 FIXTURE(uncore) {
 	struct pfmon *mon;
@@ -50,7 +63,7 @@ TEST_F(uncore, counts_in_one_run_with_the_core)
 	ASSERT_OK(pfmon_stop(self->mon));
 	write_number(ADVANCE, 5);
 	ASSERT_OK(pfmon_read(self->mon, counts, 5));
-	EXPECT_ABOUT(MILLION, counts[0].value);
+	EXPECT_ABOUT(MILLION, counts[0].value, &counts[0]);
 	EXPECT_EQ(core_source(), counts[0].source);
 	EXPECT_EQ(2000, counts[1].value);
 	EXPECT_EQ(1000 + 2000, counts[2].value);
@@ -99,7 +112,7 @@ TEST_F(uncore, is_sampled_on_every_box_in_one_run_with_the_core)
 	ASSERT_OK(pfmon_each_record(self->mon, add_periods, sums));
 	ASSERT_OK(pfmon_sample_totals(self->mon, 1, &totals));
 	ASSERT_OK(pfmon_read(self->mon, counts, 2));
-	EXPECT_ABOUT(MILLION, counts[0].value);
+	EXPECT_ABOUT(MILLION, counts[0].value, &counts[0]);
 	EXPECT_EQ(2000 + 4000, counts[1].value);
 	EXPECT_EQ(2000 / 300 + 4000 / 300, totals.sampled);
 	EXPECT_EQ(0, totals.lost + totals.throttled);
@@ -135,7 +148,7 @@ TEST(each_cpu_has_its_own_share)
 	ASSERT_OK(pfmon_read_raw(mon, raw));
 	ASSERT_OK(pfmon_each_part(mon, add_parts, sums));
 	for (int cpu = 0; cpu < cpus; cpu++)
-		EXPECT_ABOUT(5 * MILLION * (cpu + 1), sums[2 + cpu]);
+		EXPECT_ABOUT(5 * MILLION * (cpu + 1), sums[2 + cpu], &counts[0]);
 	EXPECT_EQ(core_source(), counts[0].source);
 	EXPECT_EQ(counts[0].value, sums[0]);
 	EXPECT_EQ(counts[0].value, raw[0]);
@@ -218,7 +231,7 @@ TEST(a_process_that_is_creating_threads)
 	shared->go = true;
 	waitpid(child.pid, NULL, 0);
 	ASSERT_OK(pfmon_read(mon, &count, 1));
-	EXPECT_WITHIN(29.5 * MILLION, (at_place("smp") ? 40 : 30.5) * MILLION, count.raw);
+	EXPECT_WITHIN(29.5 * MILLION, at_most(30.5 * MILLION, &count), count.raw);
 	EXPECT_EQ(0, count.gaps);
 	ASSERT_OK(pfmon_each_part(mon, count_millions, &threads));
 	if (core_source() == PFMON_SOURCE_MODULE)
