@@ -117,6 +117,19 @@ deep_profile()
 
 limit 'frames, with the two marks of a cut' 512 513 'damaged, in "stacks"' deep_profile @
 
+# perf_data SAMPLES: the file's first bytes, which are written once its size is known.
+perf_data()
+{
+	pfmon --save=many -e page-faults --long-smpl-periods=1 -- true
+	set -- "$1" "$(echo many/*/*.profile)"
+	jq -c ".tallies = [1, 0, 0, 1, 1, 2, 0, 0, $1 - 1, $1 - 1]" "$2" >profile
+	mv profile "$2"
+	pfmon-report --format=perf many | head -c 8 | grep -q PERFILE2 || return "${PIPESTATUS[0]}"
+	rm -r many
+}
+
+limit 'samples in a perf.data' 1000000000 1000000001 'at most 1,000,000,000 samples' perf_data @
+
 # trace NANOSECONDS: of one slice.
 trace()
 {

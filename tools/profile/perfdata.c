@@ -15,6 +15,7 @@
 #define HEADER_EVENT_DESC	12
 #define OBJECT_SPAN		(1ULL << 34)
 #define MAX_NAME		4096
+#define MAX_SAMPLES		1000000000
 
 struct section {
 	uint64_t offset, size;
@@ -122,6 +123,11 @@ static bool fill_chain(const struct profile *profile, uint32_t stack, struct sam
 	return sample->chain[0] == (uint64_t)PERF_CONTEXT_KERNEL;
 }
 
+static uint64_t records_of(const struct tally *tally)
+{
+	return tally->samples ?: !!tally->value;
+}
+
 static void put_samples(struct writer *writer, const struct tally *tally)
 {
 	const struct profile *profile = writer->profile;
@@ -130,8 +136,12 @@ static void put_samples(struct writer *writer, const struct tally *tally)
 	bool kernel = fill_chain(profile, tally->stack, &sample);
 	size_t size = profile->has_callers ? offsetof(struct sample, chain) + 8 * sample.depth :
 					     offsetof(struct sample, depth);
-	uint64_t nr = tally->samples ?: !!tally->value;
+	uint64_t nr = records_of(tally);
 
+	if (!writer->out) {
+		writer->size += nr * (sizeof(struct perf_event_header) + size);
+		return;
+	}
 	for (uint64_t i = 0; i < nr; i++) {
 		sample.period = tally->value / nr + (i < tally->value % nr);
 		put_record(writer, PERF_RECORD_SAMPLE,
@@ -222,14 +232,26 @@ static uint64_t measure(struct writer writer, void (*part)(struct writer *writer
 	return writer.size;
 }
 
+/* A profile's few bytes can stand for more records than any disk holds. */
+static void check_size(const struct profile *profile)
+{
+	uint64_t left = MAX_SAMPLES;
+
+	for (size_t i = 0; i < profile->nr_tallies; i++)
+		if (__builtin_sub_overflow(left, records_of(&profile->tallies[i]), &left))
+			die("--format=perf takes at most 1,000,000,000 samples; choose a --rank, or use --format=folded");
+}
+
 void export_perf(const struct profile *profile, FILE *out)
 {
-	struct writer writer = { profile, xcalloc(profile->nr_objects, sizeof(char *)), out };
+	struct writer writer = { profile, NULL, out };
 	struct file_header header = { PERF_MAGIC, sizeof(header), sizeof(struct file_attr),
 				      .features = { 1 << HEADER_EVENT_DESC } };
 	size_t nr_events = profile->about.nr_events;
 	struct section names;
 
+	check_size(profile);
+	writer.paths = xcalloc(profile->nr_objects, sizeof(*writer.paths));
 	for (size_t i = 0; i < profile->nr_objects; i++)
 		writer.paths[i] = path_for_perf(&profile->objects[i]);
 	header.attrs = (struct section){ sizeof(header) + 8 * nr_events,
