@@ -10,11 +10,22 @@
 
 #define REPLAYED_SLICES 50
 
+static struct study study;
+
+/* Refusals come by the thousand each second, and what they leave would fill the memory. */
+static void free_refused_trace(void)
+{
+	if (!study.trace.events)
+		study.trace.nr_events = 0;
+	trace_free(&study.trace);
+}
+
 bool fuzz_one(struct input *input)
 {
 	char **words = (char *[]){ "pfmon-mux", "--runs=2", "--per-event", "trace", NULL };
-	struct study study = {};
 
+	free_refused_trace();
+	study = (struct study){};
 	fuzz_write("trace", input->at, input->size);
 	optind = 0;
 	options_parse(&study.options, 4, words);
@@ -26,5 +37,6 @@ bool fuzz_one(struct input *input)
 	run_study(&study);
 	trace_free(&study.trace);
 	free(study.rows);
+	study = (struct study){};
 	return true;
 }
