@@ -145,6 +145,12 @@ check '--outfile is one file for each rank' test -s "$TMPDIR/own.0" -a -s "$TMPD
 refuses '--exact in a launcher' 'in front of the launcher' rank mpich 1 0 2 pfmon --exact -- true
 refuses '--repeat in a launcher' 'in front of the launcher' rank slurm 1 0 2 pfmon --repeat=2 -- true
 check "a batch script's shell is no rank" env SLURM_PROCID=0 SLURM_NTASKS=4 pfmon --repeat=2 -- true
+ln -s /bin/true "$TMPDIR/srun"
+ln -s /bin/true "$TMPDIR/mpiexec"
+refuses 'srun, whose tasks are out of reach' 'put pfmon after it' pfmon -- "$TMPDIR/srun"
+check_match 'mpiexec may use it in a Slurm job' 'had Slurm start are not in these counts' \
+	"$(SLURM_JOB_ID=7 pfmon -- "$TMPDIR/mpiexec" 2>&1)"
+check_equal '... but not outside one' 0 "$(env -u SLURM_JOB_ID pfmon -- "$TMPDIR/mpiexec" 2>&1 | grep -c Slurm)"
 
 check_equal 'a file of version 1, from an arm64 machine, has its totals' \
 	"$(jq -c '[.events[] | [.name, .value, .raw, .low, .high, .source]]' version-1.json)" \

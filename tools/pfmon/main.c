@@ -57,6 +57,7 @@ static int measure(struct job *job)
 	else
 		session_run(&session);
 	collect_explain(&job->result);
+	ranks_explain(job);
 	written = output_result(job) && !job->lost_output;
 	status = rerun ? job->result.exit_status : session_finish(&session);
 	if (session.from_terminal && status == 128 + SIGINT)

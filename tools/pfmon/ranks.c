@@ -20,10 +20,17 @@ static int *ranks;		/* those seen, in rising order */
 static size_t nr_ranks;
 static int job_size;
 
+static bool counts_command(const struct options *options)
+{
+	return options->command && !options->attach && !options->system_wide;
+}
+
 void ranks_prepare(struct job *job)
 {
 	struct options *options = &job->options;
 
+	if (counts_command(options) && !strcmp(basename(options->command[0]), "srun"))
+		die("srun's tasks are not its children, so none would be counted; put pfmon after it: srun pfmon ...");
 	following = options->save && options->command && !options->attach && !options->no_follow &&
 		    options->monitor.flags & PFMON_PER_THREAD && job->place.rank == NO_RANK &&
 		    launcher_is_program(options->command[0]);
@@ -109,6 +116,14 @@ void ranks_record(const struct pfmon_record *record)
 		place = read_place(record->pid);
 	if (place.rank != NO_RANK)
 		remember(record->pid, &place);
+}
+
+/* MPICH's mpiexec calls srun even for its own node; Open MPI's need not. */
+void ranks_explain(struct job *job)
+{
+	if (counts_command(&job->options) && launcher_is_program(job->options.command[0]) &&
+	    getenv("SLURM_JOB_ID") && !nr_ranks)
+		result_warn(&job->result, "ranks that the launcher had Slurm start are not in these counts; in a Slurm job, put pfmon after the launcher");
 }
 
 bool ranks_found(struct result *whole)

@@ -5,9 +5,11 @@
 
 #include "job.h"
 
-/* Asks for the records that are needed, if the command is a launcher. */
+/* Asks for the records that are needed, if the command is a launcher; refuses srun. */
 void ranks_prepare(struct job *job);
 void ranks_record(const struct pfmon_record *record);
+/* Warns if the ranks may have run where they could not be followed. */
+void ranks_explain(struct job *job);
 
 /*
  * Calls @visit with a result for each rank, which borrows from @whole. Stops
