@@ -133,6 +133,10 @@ def trace_seeds():
             trace += struct.pack(f"<Ii{2 + width}Q", sets[i % 3], i % 2, i // 2 * 90000, 90000,
                                  *[1000 * i] * width)
         put("trace", trace + struct.pack("<2I2Q", 2**32 - 1, 0, 8, 8 * 90000))
+    # As doubles, count * length / length is more than the count.
+    length, count = 100055558217662, 56309293300867072
+    put("trace", b"PFMSLICE" + struct.pack("<4Ic2I3Q2I2Q", 1, 1, 0, 1, b"e", 0, 1, 0, length, count,
+                                           2**32 - 1, 0, 1, length))
 
 
 def code_seeds():

@@ -41,4 +41,8 @@ for spoilt in 31:1 39:0 47:1 679:1 682:1; do
 	check_equal "the markers survive a header that is spoilt at byte ${spoilt%:*}" "${spoilt#*:}" $?
 done
 
+check_equal 'a total that rounds to less than zero loses no slice' 0.0000 \
+	"$(pfmon-mux --policy=round-robin --runs=1 --slice=10000s --switch-cost=0s --format=csv \
+		"$TMPDIR/seeds/trace/2" 2>/dev/null | sed 1d | cut -d , -f 6)"
+
 finish

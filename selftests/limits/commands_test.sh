@@ -130,18 +130,23 @@ perf_data()
 
 limit 'samples in a perf.data' 1000000000 1000000001 'at most 1,000,000,000 samples' perf_data @
 
-# trace NANOSECONDS: of one slice.
+# trace NANOSECONDS [COUNT]: of one slice.
 trace()
 {
 	python3 -c 'import struct, sys
-ns = int(sys.argv[1])
+ns, count = map(int, sys.argv[1:])
 sys.stdout.buffer.write(b"PFMSLICE" + struct.pack("<4Ic2I3Q2I2Q", 1, 1, 0, 1, b"e",
-	0, 1, 0, ns, 5, 2**32 - 1, 0, 1, ns))' "$1"
+	0, 1, 0, ns, count, 2**32 - 1, 0, 1, ns))' "$1" "${2:-5}"
 }
 
 replay()
 {
 	pfmon-mux --policy=round-robin --runs=1 "$@" <(trace 100000)
+}
+
+total()
+{
+	pfmon-mux --policy=round-robin --runs=1 --slice=100000s <(trace $((2 ** 52)) "$1")
 }
 
 dump()
@@ -156,6 +161,7 @@ limit --switch-cost 10000ns 10001ns 'at most 10us' replay --switch-cost=@
 limit --runs 100000 100001 'from 1 to 100000' replay --runs=@
 limit parameters 0,0,0,0 0,0,0,0,0 'more than 4 parameters' replay --policy=round-robin:@
 limit "a trace's length" $((2 ** 53 - 1)) $((2 ** 53)) 'impossible length' dump @
+limit "an event's total, as a double" 9223372036854775808 9223372036854777856 'more than 2\^63' total @
 refuses 'slices in a replay' 'over 1,000,000,000 slices' \
 	pfmon-mux --slice=20us <(trace $((20000 * 1000000001)))
 

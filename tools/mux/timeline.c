@@ -7,6 +7,8 @@
 
 #include "util.h"
 
+#define MOST_TOTAL	0x1p63
+
 /* A curve while it is drawn. */
 struct pen {
 	size_t curve;		/* its index plus 1, or 0 */
@@ -88,6 +90,19 @@ static void build_thread(struct thread_timeline *line, const struct trace *trace
 	}
 }
 
+/* Gaps are filled at their neighbours' rate, so the reader's bound on a slice is not enough. */
+static void add_totals(uint64_t *totals, const struct curve *curve, const struct trace *trace)
+{
+	const double *more = last_knot(curve) + 1;
+
+	for (uint32_t place = 0; place < curve->width; place++) {
+		if ((double)totals[place] + more[place] > MOST_TOTAL)
+			die("%s is damaged: an event adds up to more than 2^63; record it again",
+			    trace->path);
+		totals[place] += (uint64_t)more[place];
+	}
+}
+
 void timeline_build(struct timeline *timeline, const struct trace *trace, uint64_t switch_ns)
 {
 	uint64_t (*totals)[PFM_MAX_PMDS] = xcalloc(trace->nr_sets, sizeof(*totals));
@@ -103,12 +118,8 @@ void timeline_build(struct timeline *timeline, const struct trace *trace, uint64
 
 		build_thread(line, trace, &trace->threads[i], pens, switch_ns);
 		timeline->length_ns += line->length_ns;
-		for (size_t j = 0; j < line->nr_curves; j++) {
-			const struct curve *curve = &line->curves[j];
-
-			for (uint32_t place = 0; place < curve->width; place++)
-				totals[curve->set][place] += (uint64_t)last_knot(curve)[place + 1];
-		}
+		for (size_t j = 0; j < line->nr_curves; j++)
+			add_totals(totals[line->curves[j].set], &line->curves[j], trace);
 	}
 	for (size_t i = 0; i < trace->nr_events; i++)
 		timeline->totals[i] = totals[trace->events[i].set][trace->events[i].place];

@@ -43,6 +43,7 @@ static inline uint64_t curve_total(const struct curve *curve, const double **kno
 {
 	size_t stride = curve->width + 1;
 	const double *from = *knot, *to = from + stride;
+	double total;
 
 	while (to[0] < time) {
 		from = to;
@@ -50,7 +51,9 @@ static inline uint64_t curve_total(const struct curve *curve, const double **kno
 	}
 	*knot = from;
 	place++;
-	return (uint64_t)(to[place] - (to[place] - from[place]) * (to[0] - time) / (to[0] - from[0]));
+	total = to[place] - (to[place] - from[place]) * (to[0] - time) / (to[0] - from[0]);
+	/* Rounding can take it below the first knot's zero. */
+	return (uint64_t)(total > 0 ? total : 0);
 }
 
 #endif
