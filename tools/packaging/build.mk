@@ -14,6 +14,7 @@ deb rpm: dist
 	@tools/packaging/make-$@ $(VERSION)
 
 check-deb: deb
+	@tools/packaging/check-in-tree
 	@tools/packaging/check-deb
 	@tools/packaging/check-source $(VERSION)
 	@tools/packaging/check-secure-boot
