@@ -57,6 +57,7 @@ static noinline void scrub_for(struct task_struct *next)
 void pfm_scrub_on_switch(void *unused, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
-	if (unlikely(pmu_user_reads(next)) && prev->mm != next->mm)
+	/* On arm64 one thread of a process may be a reader, and another not. */
+	if (unlikely(pmu_user_reads(next)) && (prev->mm != next->mm || !pmu_user_reads(prev)))
 		scrub_for(next);
 }

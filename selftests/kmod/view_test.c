@@ -68,19 +68,36 @@ static struct worker keeper_of_secrets(long *fd)
 	return worker;
 }
 
+static struct worker asked;
+
+static long ask(long instructions)
+{
+	return worker_run(asked, loop, instructions);
+}
+
+/* A thread that reads nothing comes between the worker and the reader. */
+static long ask_through_a_thread(long instructions)
+{
+	return thread_join(thread_new(ask, instructions));
+}
+
 /* The worker's counters run on after it has left, and one of them becomes the reader's. */
 static void look_at(struct __test_metadata *_metadata, struct worker worker, long fd,
 		    const volatile uint32_t *seq)
 {
 	uint32_t before[NR_COUNTERS] = {}, after[NR_COUNTERS] = {};
+	const job_fn ways[] = { ask, ask_through_a_thread };
 
-	worker_run(worker, loop, STEP);
+	asked = worker;
+	ask(STEP);
 	read_all(before, seq);
-	worker_run(worker, loop, SECRET);
-	read_all(after, seq);
-	for (int i = 0; i < NR_COUNTERS; i++) {
-		EXPECT_EQ(before[i], after[i])
-			TH_LOG("on counter %d", i);
+	for (int way = 0; way < ARRAY_SIZE(ways); way++) {
+		ways[way](SECRET);
+		read_all(after, seq);
+		for (int i = 0; i < NR_COUNTERS; i++) {
+			EXPECT_EQ(before[i], after[i])
+				TH_LOG("on counter %d, the way %d", i, way);
+		}
 	}
 	EXPECT_LE(SECRET, worker_run(worker, read_own, fd));
 }
