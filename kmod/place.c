@@ -185,6 +185,23 @@ static bool place_by_matching(struct pfm_cpu *cpu, const struct pfm_set *set)
 	return pfm_snapshot_all(cpu->stamp_chain);
 }
 
+/* Any of the thread's targets may sit on slots that were leased for another. */
+static void ask_for_slots(struct pfm_cpu *cpu, struct pfm_target *starved)
+{
+	struct pfm_target *other;
+
+	if (!starved->link)
+		pfm_lease_ask_again();
+	if (pfm_lease_refused() || fatal_signal_pending(current))
+		return;
+	/* Task work runs last first, and the one that starved must be the one to give up. */
+	if (starved->link && !starved->held_back)
+		starved->held_back = pfm_thread_hold(starved->link);
+	for (other = cpu->targets; other; other = other->next)
+		if (other->link && !other->held_back)
+			other->held_back = pfm_thread_hold(other->link);
+}
+
 void pfm_place_rarely(struct pfm_cpu *cpu, struct pfm_target *target)
 {
 	if (likely(place_by_matching(cpu, target->set))) {
@@ -194,9 +211,10 @@ void pfm_place_rarely(struct pfm_cpu *cpu, struct pfm_target *target)
 	cpu->stamp = 0;
 	target->activity = PFM_STARVED;
 	target->since = pmu_clock();
-	if (target->link && !target->held_back && !pfm_lease_refused() &&
-	    !fatal_signal_pending(current))
-		target->held_back = pfm_thread_hold(target->link);
+	ask_for_slots(cpu, target);
+	/* It may read counters all the same, and the switch left their wiping to its view. */
+	if (target->view)
+		pfm_view_open(cpu, target);
 	/* The return from an NMI runs no task work, and placing may work outside one. */
 	if (in_nmi())
 		irq_work_queue(&cpu->refresh);

@@ -389,7 +389,7 @@ static void wait_in_kernel(struct pfm_link *link)
 {
 	struct pfm_target *target = link->target;
 	struct pfm_context *ctx = target->ctx;
-	int repaired = target->activity == PFM_STARVED ? smp_processor_id() : -1;
+	int repaired = target->activity == PFM_STARVED || target->held_back ? smp_processor_id() : -1;
 	struct pfm_cpu *cpu;
 
 	refcount_inc(&ctx->refs);

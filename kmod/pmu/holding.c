@@ -168,6 +168,11 @@ void pfm_lease_give_up(void)
 	this_cpu_write(pfm_holdings->refused, true);
 }
 
+void pfm_lease_ask_again(void)
+{
+	this_cpu_write(pfm_holdings->asks_again, true);
+}
+
 /* The counters that others have pinned: we cannot displace those. */
 struct pfm_demand pfm_holding_pinned_by_others(struct pfm_holding *holding)
 {

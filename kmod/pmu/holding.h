@@ -19,6 +19,7 @@ struct pfm_holding {
 	bool alike;				/* it has the PMU that we drive */
 	/* Written by the CPU itself, without the mutex. */
 	bool refused;				/* asking again before the upkeep is futile */
+	bool asks_again;			/* for a grant, at the upkeep */
 	unsigned long wished;
 	u64 wishes[PFM_MAX_SLOTS];
 };

@@ -127,8 +127,9 @@ static bool reconcile(int cpu, bool retry)
 	if (gap || pfm_holding_provide(holding, need)) {
 		generation++;
 		WRITE_ONCE(holding->refused, true);
-	} else if (retry && READ_ONCE(holding->refused)) {
+	} else if (retry && (READ_ONCE(holding->refused) || READ_ONCE(holding->asks_again))) {
 		WRITE_ONCE(holding->refused, false);
+		WRITE_ONCE(holding->asks_again, false);
 		holding->grant.gap = 0;
 	}
 	if (!gap && holding->grant.gap != PFM_GAP_BUSY)

@@ -99,6 +99,7 @@ static inline void pfm_claim_lapse(struct pfm_claim *claim)
 void pfm_lease_wish(unsigned int slot, u64 selector);
 bool pfm_lease_refused(void);
 void pfm_lease_give_up(void);
+void pfm_lease_ask_again(void);
 u64 pfm_lease_lost_for(struct perf_event *event, u64 epoch);
 
 #endif

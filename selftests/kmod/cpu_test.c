@@ -157,6 +157,44 @@ TEST_F(kmod, cpu_contexts_driven_from_elsewhere_beside_a_thread)
 	EXPECT_EQ(0, total.head.status);
 }
 
+/* Loaded on CPU 0 alone, so that its lease does not reach CPU 1. */
+static int counters_from_cpu_0(int n)
+{
+	int fd = counters(0, work_selector(), n);
+
+	MUST(pin(0, 0));
+	MUST(ctx_load(fd, 0, PFM_LOAD_START));
+	return fd;
+}
+
+TEST_F(kmod, a_thread_that_found_a_cpu_contexts_counters_idle_gets_its_own)
+{
+	int cpu = counters(PFM_FL_SYSTEM_WIDE, work_selector(), 2), thread;
+
+	ASSERT_EQ(0, ctx_load(cpu, 1, 0));
+	thread = counters_from_cpu_0(2);
+	work_on(1, 100);
+	ASSERT_EQ(0, ctx_start(cpu));
+	work(200);
+	EXPECT_WORK(read_pmd(cpu, 0, 0), 200, OTHERS);
+	EXPECT_WORK(read_pmd(thread, 0, 0), 300, TASK_OVERHEAD);
+}
+
+TEST_F(kmod, two_contexts_reach_a_cpu_that_has_counters_for_one)
+{
+	int first = counters(0, work_selector(), 2), second;
+
+	unpin(0);
+	ASSERT_EQ(0, ctx_load(first, 0, PFM_LOAD_START));
+	second = counters_from_cpu_0(2);
+	work_on(1, 100);
+	EXPECT_WORK(read_pmd(first, 0, 0), 100, TASK_OVERHEAD);
+	EXPECT_WORK(read_pmd(second, 0, 0), 100, TASK_OVERHEAD);
+	/* The wait for more is in the kernel. */
+	if (work_levels() == USER)
+		EXPECT_EQ(0, total_of(first, 0, 0).head.gaps | total_of(second, 0, 0).head.gaps);
+}
+
 /* Those without counters would otherwise have no limit. */
 TEST_F(kmod, a_cpu_takes_only_so_many_contexts)
 {
