@@ -285,6 +285,8 @@ int pfmon_on_overflow(struct pfmon *mon, size_t event, uint64_t period, pfmon_ov
 	if (!call || mon->options.target != PFMON_TARGET_SELF || pfm_has_flag(mon, PFMON_INHERIT) ||
 	    mon->events[event].code.host_wide)
 		return pfm_fail(EINVAL, "a callback needs a function, and an event of the calling thread alone; otherwise use pfmon_set_period()");
+	if (pfm_has_flag(mon, PFMON_TRACE_SLICES))
+		return pfm_fail(EINVAL, "one monitor cannot both record slices and call back; drop PFMON_TRACE_SLICES");
 	mon->events[event].call_data = data;
 	return set_period(mon, event, (struct pfmon_period){ .long_period = period }, call);
 }
@@ -326,13 +328,24 @@ int pfmon_attach(struct pfmon *mon)
 	return attach(mon, PFM_CAREFUL);
 }
 
+static __attribute__((noinline)) int undo_start(struct pfmon *mon, size_t started)
+{
+	int error = errno;
+
+	while (started--)
+		mon->sources[started]->stop(mon);
+	errno = error;
+	return -1;
+}
+
 int pfmon_start(struct pfmon *mon)
 {
-	int result = pfm_expect_attached(mon);
-
-	for (size_t i = 0; !result && i < mon->source_count; i++)
-		result = mon->sources[i]->start(mon);
-	return result;
+	if (pfm_expect_attached(mon))
+		return -1;
+	for (size_t i = 0; i < mon->source_count; i++)
+		if (mon->sources[i]->start(mon))
+			return undo_start(mon, i);
+	return 0;
 }
 
 int pfmon_stop(struct pfmon *mon)
