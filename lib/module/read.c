@@ -77,8 +77,12 @@ static void explain_gaps(struct pfmon_count *count, const struct pfm_results *qu
 			 const struct pfm_row *row, uint64_t uncounted_ns)
 {
 	count->uncounted_ns = uncounted_ns;
-	if (count->flags & PFMON_ESTIMATED && uncounted_ns)
+	/* Time lost to perf is not scaled for where it cannot be told from that of an unlike CPU. */
+	if (uncounted_ns && (count->flags & PFMON_ESTIMATED || query->gaps & PFM_GAP_BUSY)) {
 		count->flags &= ~(uint32_t)PFMON_HAS_INTERVAL;
+		count->low = count->raw;
+		count->high = UINT64_MAX;
+	}
 	if (uncounted_ns || row->flags & PFM_ROW_TOTAL)
 		count->gaps = (query->gaps & PFM_GAP_BUSY && uncounted_ns ? PFMON_GAP_EVICTED : 0) |
 			      (query->gaps & PFM_GAP_OFFLINE ? PFMON_GAP_OFFLINE : 0) |

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "common.h"
+#include "regions/hogs.h"
 
 #define ADVANCE "/sys/module/uncore_pmu/parameters/advance"
 
@@ -179,6 +180,30 @@ TEST(a_cpu_that_was_offline_is_reported)
 		EXPECT_LE(100 * MILLION, counts[i].uncounted_ns);
 		EXPECT_GT(1.1 * counts[i].raw + 1, counts[i].value);
 	}
+}
+
+TEST(time_that_is_lost_to_perf_beside_an_unlike_core_is_not_called_exact)
+{
+	const char *served = "/sys/module/perfmon/parameters/cpus";
+	struct pfmon_count count;
+	struct pfmon *mon;
+	int hogs[HOGS];
+	char were[64];
+
+	if (!at_place("smp"))
+		return;
+	hogs_open(hogs);
+	mon = pfmon_open("instructions,instructions", NULL);
+	ASSERT_OK(pfmon_start(mon));
+	hogs_feed(hogs);
+	read_text(served, were, sizeof(were));
+	ASSERT_EQ(0, write_text(served, "0"));
+	pin(0, 1);
+	known_loop(MILLION);
+	EXPECT_EQ(0, pfmon_read(mon, &count, 1));
+	ASSERT_EQ(0, write_text(served, were));
+	EXPECT_EQ(PFMON_GAP_EVICTED | PFMON_GAP_UNLIKE_CORE, count.gaps);
+	EXPECT_EQ(0, count.flags & PFMON_HAS_INTERVAL);
 }
 
 static struct {
