@@ -32,7 +32,9 @@ static __always_inline void add_target(struct table *table, struct line *line,
 		table->masked = target->idle & PFM_IDLE_MASKED;
 	line->row.time_enabled += target->time + target->uncounted;
 	line->row.time_uncounted += target->uncounted;
-	pfm_tally_add(&table->tally, line->results, target);
+	/* A thread that has slept since it was attached has a set, but has had no slice. */
+	if (target->time || target->role != PFM_ROLE_OTHER)
+		pfm_tally_add(&table->tally, line->results, target);
 }
 
 static void gather_total(struct pfm_cpu *cpu, struct pfm_target *target, void *arg)

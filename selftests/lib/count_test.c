@@ -316,4 +316,45 @@ TEST(stopped_monitors_that_yield_take_no_counters)
 	}
 }
 
+TEST(a_start_that_fails_starts_nothing)
+{
+	struct pfmon *mon = pfmon_open("faults,instructions,instructions", OPTIONS(.flags = PFMON_YIELD));
+	struct pfmon_count count;
+
+	/* perf takes turns instead. */
+	if (core_source() == PFMON_SOURCE_PERF)
+		return;
+	while (pfmon_open("{instructions,instructions}", NULL))
+		;
+	EXPECT_REFUSED(pfmon_start(mon), EBUSY, "too few counters");
+	touch_pages(100);
+	ASSERT_OK(pfmon_read(mon, &count, 1));
+	EXPECT_GT(20, count.raw);
+}
+
+static void *sleep_long(void *unused)
+{
+	sleep(100);
+	return NULL;
+}
+
+TEST(threads_that_never_ran_add_no_slices)
+{
+	struct pfmon_count counts[2];
+	struct pfmon *mon;
+	pthread_t thread;
+
+	/* perf has no slices. */
+	if (core_source() == PFMON_SOURCE_PERF)
+		return;
+	for (int i = 0; i < 50; i++)
+		pthread_create(&thread, NULL, sleep_long, NULL);
+	usleep(100000);
+	mon = pfmon_open("instructions;instructions",
+			 OPTIONS(.target = PFMON_TARGET_PROCESS, .pid = getpid(), .mux_slice_ns = 10 * MILLION));
+	ASSERT_OK(count_loop(mon, 25 * MILLION, counts));
+	EXPECT_GT(6, counts->slices);
+	EXPECT_EQ(PFMON_COUNTED | PFMON_ESTIMATED, counts->flags);
+}
+
 TEST_HARNESS_MAIN
