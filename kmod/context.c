@@ -2,6 +2,7 @@
 /* The life of a context, and the comings and goings of its targets. */
 #include <linux/cred.h>
 #include <linux/pid_namespace.h>
+#include <linux/signal.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -17,7 +18,8 @@
 #include "view.h"
 
 #define CREATE_FLAGS	(PFM_FL_NOTIFY_BLOCK | PFM_FL_SYSTEM_WIDE | PFM_FL_OVFL_NO_MSG |	\
-			 PFM_FL_INHERIT | PFM_FL_PER_THREAD | PFM_FL_TRACE_SLICES)
+			 PFM_FL_INHERIT | PFM_FL_PER_THREAD | PFM_FL_TRACE_SLICES |		\
+			 PFM_FL_SIGNAL_MAY_WAIT)
 #define THREAD_FLAGS	(PFM_FL_NOTIFY_BLOCK | PFM_FL_INHERIT)
 
 #define MAX_KEPT_BYTES	SZ_128M
@@ -54,6 +56,10 @@ struct pfm_context *pfm_context_create(const struct pfm_create *arg)
 	if (arg->flags & ~CREATE_FLAGS ||
 	    (arg->flags & PFM_FL_SYSTEM_WIDE && arg->flags & THREAD_FLAGS))
 		return ERR_PTR(-EINVAL);
+	if (arg->flags & PFM_FL_SIGNAL_MAY_WAIT &&
+	    (arg->flags & (PFM_FL_SYSTEM_WIDE | PFM_FL_NOTIFY_BLOCK) || arg->ring_pages ||
+	     !arg->signal || !valid_signal(arg->signal)))
+		return ERR_PTR(-EINVAL);
 	rights = pfm_caller_rights();
 	if (!(rights & PFM_INFO_MAY_COUNT))
 		return ERR_PTR(-EACCES);
@@ -69,6 +75,7 @@ struct pfm_context *pfm_context_create(const struct pfm_create *arg)
 	INIT_LIST_HEAD(&ctx->others);
 	INIT_LIST_HEAD(&ctx->departed);
 	ctx->flags = arg->flags;
+	ctx->signal = arg->flags & PFM_FL_SIGNAL_MAY_WAIT ? arg->signal : 0;
 	ctx->rights = rights;
 	ctx->creator = get_current_cred();
 	init_target(ctx, &ctx->first, PFM_ROLE_FIRST);
@@ -218,6 +225,8 @@ static void fold_into_rest(struct pfm_context *ctx, struct pfm_target *target)
 	struct pfm_set *set;
 	unsigned int i;
 
+	if (!target->time)
+		target->state->runs = 0;
 	for (i = 0; i < ctx->nr_sets; i++) {
 		set = ctx->sets[i];
 		state = pfm_state_of(target, set);
@@ -277,9 +286,10 @@ void pfm_context_count_down(struct pfm_context *ctx)
 		return;
 	ctx->following = false;
 	pfm_claim_lapse(&ctx->claim);
-	pfm_notify_end(ctx);
 	/* Pairs with pfm_loaded(): whoever sees this may change the sets. */
 	smp_store_release(&ctx->loaded, false);
+	smp_wmb(); /* and a poll that tells of the end is followed by a call that sees it */
+	pfm_notify_end(ctx);
 }
 
 /*

@@ -104,6 +104,7 @@ struct pfm_context {
 	size_t results_room_size;
 	bool has_periods;		/* or has had */
 	bool expects_interrupts;
+	u8 signal;			/* with PFM_FL_SIGNAL_MAY_WAIT */
 
 	const struct cred *creator;
 	unsigned int rights;		/* the creator's, PFM_INFO_MAY_* */

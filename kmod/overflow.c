@@ -141,13 +141,31 @@ static __always_inline bool leads_to_switch(const struct pfm_set *set, const str
 	return set->flags & PFM_SETFL_OVFL_SWITCH && reg->switch_count;
 }
 
-static void mask(struct pfm_cpu *cpu, struct pfm_target *target, u32 pmds, bool notify,
-		 struct pt_regs *regs)
+/* Whether a mask would last for as long as the thread pleases, with its work uncounted. */
+static __always_inline bool is_deaf(const struct pfm_target *target)
+{
+	int signal = target->ctx->signal;
+
+	return signal && sigismember(&target->task->blocked, signal);
+}
+
+static __always_inline void mask(struct pfm_target *target, unsigned int pmd)
+{
+	struct pfm_counter *counter = &target->state->counters[pmd];
+	u64 beyond = counter->count - counter->wrap;
+
+	target->idle |= PFM_IDLE_MASKED;
+	target->state->armed &= ~BIT(pmd);
+	if (beyond >= -counter->last_reset)
+		counter->throttled += div64_u64(beyond, -counter->last_reset);
+}
+
+static void report(struct pfm_cpu *cpu, struct pfm_target *target, u32 pmds, bool notify,
+		   struct pt_regs *regs)
 {
 	struct pfm_context *ctx = target->ctx;
 	struct pfm_sample_ids ids;
 
-	target->idle |= PFM_IDLE_MASKED;
 	target->masked_set = target->set;
 	target->overflow = (struct pfm_ovfl_msg){
 		.msg_type = PFM_MSG_OVFL,
@@ -174,7 +192,7 @@ static void mask(struct pfm_cpu *cpu, struct pfm_target *target, u32 pmds, bool 
 bool pfm_overflow_settle(struct pfm_cpu *cpu, struct pfm_target *target, struct pt_regs *regs)
 {
 	struct pfm_set_state *state = target->state;
-	u32 due = pfm_overflow_pending(state), resets = 0, masking = 0;
+	u32 due = pfm_overflow_pending(state), resets = 0, reported = 0;
 	bool notify = false, switching = false;
 	struct pfm_set *set = target->set;
 	struct pt_regs *where = NULL;
@@ -195,13 +213,17 @@ bool pfm_overflow_settle(struct pfm_cpu *cpu, struct pfm_target *target, struct 
 			reload(reg, state, pmd);
 			counter->sampled++;
 			resets |= reg->reset_pmds;
+		} else if (unlikely(target->awaits_restart)) {
+			/* It counts on with a notification waiting, and has room for no second. */
+			reload(reg, state, pmd);
+			counter->throttled++;
 		} else {
-			state->armed &= ~BIT(pmd);
+			if (unlikely(is_deaf(target)))
+				reload(reg, state, pmd);
+			else
+				mask(target, pmd);
 			counter->sampled++;
-			if (counter->count - counter->wrap >= -counter->last_reset)
-				counter->throttled += div64_u64(counter->count - counter->wrap,
-								-counter->last_reset);
-			masking |= BIT(pmd);
+			reported |= BIT(pmd);
 			notify |= reg->flags & PFM_REGFL_OVFL_NOTIFY;
 			where = pfm_sample_regs(target, reg->selector.levels, regs);
 		}
@@ -210,8 +232,8 @@ bool pfm_overflow_settle(struct pfm_cpu *cpu, struct pfm_target *target, struct 
 	}
 	if (resets)
 		reset(set, state, resets & ~due, false);
-	if (masking)
-		mask(cpu, target, masking, notify, where);
+	if (reported)
+		report(cpu, target, reported, notify, where);
 	if (switching)
 		pfm_mux_switch(cpu, target);
 	return switching;
@@ -226,7 +248,8 @@ void pfm_overflow_restart(struct pfm_target *target)
 
 	pfm_for_each_bit(pmd, pmds)
 		pmds |= set->regs[pmd].reset_pmds;
-	reset(set, pfm_state_of(target, set), pmds, true);
+	if (likely(target->idle & PFM_IDLE_MASKED))
+		reset(set, pfm_state_of(target, set), pmds, true);
 	target->idle &= ~PFM_IDLE_MASKED;
 	WRITE_ONCE(target->awaits_restart, false);
 }

@@ -23,7 +23,8 @@ int pfm_rings_init(struct pfm_context *ctx, const struct pfm_create *arg)
 	u32 wakeup = DIV_ROUND_UP_ULL(arg->wakeup_bytes, sizeof(u64));
 
 	if (!arg->ring_pages)
-		return arg->wakeup_bytes || arg->flags & PFM_FL_TRACE_SLICES ? -EINVAL : 0;
+		return (arg->wakeup_bytes && !ctx->signal) ||
+		       arg->flags & PFM_FL_TRACE_SLICES ? -EINVAL : 0;
 	if (arg->ring_pages > PFM_MAX_RING_PAGES)
 		return -E2BIG;
 	if (!is_power_of_2(arg->ring_pages) || words < sampling->max_words || wakeup > words)

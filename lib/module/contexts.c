@@ -56,6 +56,10 @@ static int create(const struct pfmon *mon, int fd)
 	struct pfm_create request = { .size = sizeof(request), .flags = context_flags(mon) };
 	size_t bytes = ring_bytes(mon);
 
+	if (mon->module->has_periods && is_called_back(mon->module)) {
+		request.flags |= PFM_FL_SIGNAL_MAY_WAIT;
+		request.signal = (uint32_t)mon->options.overflow_signal;
+	}
 	if (bytes) {
 		request.ring_pages = (uint32_t)(bytes / (size_t)getpagesize());
 		request.sample_type = PFM_MODULE_SAMPLE_TYPE;
@@ -171,13 +175,15 @@ static int write_period(const struct pfmon *mon, int fd, const struct pfm_event 
 		.reg_random_seed = period->random_seed,
 	};
 
-	if (period->random_mask / 2 >= MIN(period->long_period, period->short_period))
-		return pfm_fail(EINVAL, "the random mask of '%s' is too wide; keep it under twice the period",
+	if (period->random_mask - period->random_mask / 2 >= MIN(period->long_period, period->short_period))
+		return pfm_fail(EINVAL, "the random mask of '%s' is too wide; keep it under twice the period less 1",
 				event->info.name);
 	if (period->random_mask)
 		pmd.reg_flags |= PFM_REGFL_RANDOM;
-	if (event->call || pfm_has_flag(mon, PFMON_OVERFLOW_BLOCK))
+	if (event->call || pfm_has_flag(mon, PFMON_OVERFLOW_BLOCK)) {
 		pmd.reg_flags |= PFM_REGFL_OVFL_NOTIFY;
+		mon->module->notifies = true;
+	}
 	if (pfm_has_flag(mon, PFMON_SAMPLE_COUNTS | PFMON_SAMPLE_RESET))
 		pmd.reg_smpl_pmds[0] = others;
 	if (pfm_has_flag(mon, PFMON_SAMPLE_RESET))
@@ -279,6 +285,7 @@ void pfm_contexts_close(struct pfmon *mon)
 	pfm_reader_close(&module->reader);
 	for (size_t i = 0; i < module->context_count; i++)
 		close(module->contexts[i].fd);
+	free(module->held);
 	free(module);
 	mon->module = NULL;
 	errno = error;

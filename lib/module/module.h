@@ -39,7 +39,8 @@ struct pfm_module {
 	struct pfm_context *contexts;
 	bool has_periods;
 	uint32_t rows;			/* in the last table of threads */
-	bool notified;			/* a callback is running, and the counters are masked */
+	bool notifies;
+	struct pfm_held *held;		/* with PFMON_OVERFLOW_BLOCK */
 	struct pfm_reader reader;
 	const void *reads_sets;		/* the thread that may have a view of several sets */
 	pid_t reader_tid;
@@ -104,8 +105,5 @@ bool pfm_view_read_columns(const struct pfm_module *module, uint64_t *values);
 int pfm_module_fail(const struct pfmon *mon, const struct pfm_event *event);
 
 void pfm_module_on_signal(struct pfmon *mon, struct pfm_event *unused, void *ucontext);
-
-/* Restarts after the notification that a callback is running for, if there is one. */
-void pfm_module_acknowledge(struct pfm_module *module);
 
 #endif

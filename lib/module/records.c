@@ -1,13 +1,21 @@
 // SPDX-License-Identifier: MIT
 /* The module's samples, slices and messages, as the everyday API's records and callbacks. */
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "../error.h"
 #include "../overflow.h"
 #include "module.h"
 
 /* So many held threads are served between two walks of the side band. */
 #define BATCH 64
+
+/* Messages that have been read. A walk that stops leaves the rest to the next. */
+struct pfm_held {
+	size_t next, count;
+	pfarg_ovfl_msg_t messages[BATCH];
+};
 
 #define for_each_column(column, module, set) \
 	for (size_t column = (module)->set_starts[set]; column < (module)->set_starts[(set) + 1]; \
@@ -92,14 +100,6 @@ static bool overflowed(const pfarg_ovfl_msg_t *message, const struct pfm_event *
 	return message->msg_ovfl_pmds[0] >> event->reg & 1;
 }
 
-void pfm_module_acknowledge(struct pfm_module *module)
-{
-	if (!module->notified)
-		return;
-	module->notified = false;
-	pfm_restart(module->contexts->fd);
-}
-
 /* The counters stand still until the restart, so the callbacks are not counted. */
 void pfm_module_on_signal(struct pfmon *mon, struct pfm_event *unused, void *ucontext)
 {
@@ -108,14 +108,14 @@ void pfm_module_on_signal(struct pfmon *mon, struct pfm_event *unused, void *uco
 
 	if (!take_overflow(module, &message))
 		return;
-	module->notified = true;
 	for_each_column(column, module, message.msg_active_set)
 		if (overflowed(&message, module->events[column]))
 			pfm_overflow_call(mon, module->events[column], message.msg_ovfl_ip, ucontext);
-	pfm_module_acknowledge(module);
+	pfm_restart(module->contexts->fd);
 }
 
-static int deliver_message(const struct pfm_walk *walk, const pfarg_ovfl_msg_t *message)
+/* Takes each PMD out of the message as it goes. */
+static int deliver_message(const struct pfm_walk *walk, pfarg_ovfl_msg_t *message)
 {
 	const struct pfm_module *module = walk->mon->module;
 	struct timespec now;
@@ -127,6 +127,7 @@ static int deliver_message(const struct pfm_walk *walk, const pfarg_ovfl_msg_t *
 
 		if (result || !overflowed(message, event))
 			continue;
+		message->msg_ovfl_pmds[0] &= ~(1ULL << event->reg);
 		result = walk->visit(&(struct pfmon_record){
 			PFMON_RECORD_SAMPLE, (pid_t)message->msg_ovfl_pid, (pid_t)message->msg_ovfl_tid,
 			message->msg_ovfl_cpu, pfm_nanoseconds(&now),
@@ -141,22 +142,35 @@ static int deliver_message(const struct pfm_walk *walk, const pfarg_ovfl_msg_t *
 	return result;
 }
 
+static size_t take_batch(const struct pfm_module *module, struct pfm_held *held)
+{
+	held->next = 0;
+	held->count = 0;
+	while (held->count < BATCH && take_overflow(module, &held->messages[held->count]))
+		held->count++;
+	return held->count;
+}
+
 /* Messages are taken first, so that the side band has all that their threads did before. */
 int pfm_module_walk_blocked(const struct pfm_walk *walk)
 {
-	const struct pfm_module *module = walk->mon->module;
-	pfarg_ovfl_msg_t messages[BATCH];
-	size_t count;
+	struct pfm_module *module = walk->mon->module;
+	struct pfm_held *held = module->held = module->held ?: calloc(1, sizeof(*held));
+	bool more;
 	int result;
 
+	if (!held)
+		return pfm_fail_memory();
 	do {
-		for (count = 0; count < BATCH && take_overflow(module, &messages[count]);)
-			count++;
+		more = held->next < held->count || take_batch(module, held) == BATCH;
 		result = pfm_rings_walk(&walk->mon->rings, walk);
-		for (size_t i = 0; i < count; i++) {
-			result = result ?: deliver_message(walk, &messages[i]);
-			pfm_restart(module->contexts->fd);
+		while (!result && held->next < held->count) {
+			result = deliver_message(walk, &held->messages[held->next]);
+			if (!result || !held->messages[held->next].msg_ovfl_pmds[0]) {
+				pfm_restart(module->contexts->fd);
+				held->next++;
+			}
 		}
-	} while (!result && count == BATCH);
+	} while (!result && more);
 	return result;
 }

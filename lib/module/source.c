@@ -62,18 +62,24 @@ static int start(struct pfmon *mon)
 	return 0;
 }
 
-static int stop(struct pfmon *mon)
+static int stop_only(struct pfmon *mon)
 {
 	int result = 0;
 
-	/* An unload would drop the notification, and with it the next period. */
-	if (pfm_has_flag(mon, PFMON_YIELD)) {
-		pfm_module_acknowledge(mon->module);
-		return stop_and_unload(mon);
-	}
 	for_each_context(context, mon->module)
 		result |= switched(mon, pfm_stop(context->fd));
 	return result;
+}
+
+static int stop(struct pfmon *mon)
+{
+	if (!pfm_has_flag(mon, PFMON_YIELD))
+		return stop_only(mon);
+	/* An unload would drop a notification, even the stop's own, and with it the next period. */
+	if (mon->module->notifies && mon->module->loaded && !stop_only(mon))
+		while (!pfm_restart(mon->module->contexts->fd))
+			;
+	return stop_and_unload(mon);
 }
 
 const struct pfm_source pfm_source_module = {

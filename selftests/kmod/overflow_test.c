@@ -300,6 +300,34 @@ TEST_F(kmod, sigio_tells_of_overflow_and_of_the_end)
 	EXPECT_EQ(PFM_MSG_END, next_message(fd).msg_type);
 }
 
+TEST_F(kmod, a_thread_that_blocks_the_signal_may_count_on)
+{
+	int fd = MUST(ctx_create_with((struct pfm_create){ .flags = PFM_FL_SIGNAL_MAY_WAIT,
+							   .signal = SIGIO }));
+	struct pfm_result result;
+	sigset_t io;
+
+	sigemptyset(&io);
+	sigaddset(&io, SIGIO);
+	sigprocmask(SIG_BLOCK, &io, NULL);
+	MUST(ctx_write_pmc(fd, 0, 0, USER_PUNCTUAL));
+	MUST(ctx_write_pmd(fd, periodic(PERIOD, PFM_REGFL_OVFL_NOTIFY)));
+	ASSERT_EQ(0, ctx_load(fd, 0, PFM_LOAD_START));
+	known_loop(20.5 * PERIOD);
+	ASSERT_EQ(0, ctx_stop(fd));
+	result = total_of(fd, 0, 0).pmd;
+	EXPECT_LE(4 * PERIOD, result.count);
+	EXPECT_EQ(1, result.sampled);
+	EXPECT_EQ(result.count / PERIOD - 1, result.throttled);
+	EXPECT_EQ(PFM_MSG_OVFL, next_message(fd).msg_type);
+
+	ASSERT_EQ(0, ctx_restart(fd));
+	sigprocmask(SIG_UNBLOCK, &io, NULL);
+	ASSERT_EQ(0, ctx_start(fd));
+	loop_until_masked(fd);
+	EXPECT_EQ(PFM_CTX_MASKED, state_of(fd));
+}
+
 static int held_worker(struct worker *worker)
 {
 	int fd;

@@ -233,6 +233,75 @@ TEST(a_callback_may_stop_and_the_next_start_has_its_period)
 	}
 }
 
+static void count_call(struct pfmon *mon, const struct pfmon_overflow *overflow, void *calls)
+{
+	++*(int *)calls;
+}
+
+static void mask_overflows(int how)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGRTMIN + 4);
+	sigprocmask(how, &signals, NULL);
+}
+
+TEST(counting_goes_on_while_the_signal_is_blocked)
+{
+	for (int yields = 0; yields < 2; yields++) {
+		struct pfmon *mon = pfmon_new("cycles", OPTIONS(.flags = yields ? PFMON_YIELD : 0));
+		struct pfmon_count count;
+		volatile int calls = 0;
+
+		ASSERT_OK(pfmon_on_overflow(mon, 0, MILLION, count_call, (void *)&calls));
+		ASSERT_OK(pfmon_attach(mon));
+		mask_overflows(SIG_BLOCK);
+		ASSERT_OK(pfmon_start(mon));
+		known_loop(5.2 * MILLION);
+		ASSERT_OK(pfmon_stop(mon));
+		mask_overflows(SIG_UNBLOCK);
+		EXPECT_EQ(core_source() == PFMON_SOURCE_PERF ? 5 : 1, calls);
+
+		calls = 0;
+		ASSERT_OK(pfmon_start(mon));
+		known_loop(3.2 * MILLION);
+		ASSERT_OK(pfmon_read(mon, &count, 1));
+		EXPECT_EQ(3, calls);
+		EXPECT_WITHIN(8.4 * MILLION, 8.4 * MILLION + 3 * OVERHEAD, count.value);
+		pfmon_close(mon);
+	}
+}
+
+/* The hardware's period has a floor, so some of these end without an interrupt, at the stop. */
+TEST(an_overflow_at_a_stop_that_yields_does_not_end_the_callbacks)
+{
+	struct pfmon *mon = pfmon_new("cycles", OPTIONS(.flags = PFMON_YIELD));
+	struct pfmon_count count;
+	volatile int calls = 0;
+
+	ASSERT_OK(pfmon_on_overflow(mon, 0, 20000, count_call, (void *)&calls));
+	ASSERT_OK(pfmon_attach(mon));
+	for (int round = 0; round < 1000; round++) {
+		ASSERT_OK(pfmon_start(mon));
+		ASSERT_OK(pfmon_stop(mon));
+	}
+	calls = 0;
+	ASSERT_OK(pfmon_start(mon));
+	known_loop(MILLION / 10);
+	ASSERT_OK(pfmon_stop(mon));
+	ASSERT_OK(pfmon_read(mon, &count, 1));
+	EXPECT_LE(MILLION / 10 + 2 * 20000, count.value);
+	EXPECT_WITHIN(4, 6, calls);
+}
+
+TEST(slices_and_callbacks_do_not_go_together)
+{
+	struct pfmon *mon = pfmon_new("cycles", OPTIONS(.flags = PFMON_TRACE_SLICES));
+
+	EXPECT_REFUSED(pfmon_on_overflow(mon, 0, MILLION, count_call, NULL), EINVAL, "TRACE_SLICES");
+}
+
 static void users_handler(int signal)
 {
 }
@@ -294,7 +363,7 @@ TEST(long_short_and_random_periods)
 	EXPECT_WITHIN(95, 107, seen.samples);
 	EXPECT_WITHIN(100000 - 0x8000, 80000, seen.shortest);
 	EXPECT_REFUSED(sample_loop(pfmon_new("cycles", NULL),
-				   PERIOD(.long_period = 1000, .random_mask = 0xfff), 0, &seen),
+				   PERIOD(.long_period = 0x800, .random_mask = 0xfff), 0, &seen),
 		       EINVAL, "too wide");
 }
 
@@ -324,6 +393,40 @@ TEST(a_blocked_thread_waits_for_the_reader)
 			ASSERT_OK(pfmon_each_record(mon, note, &seen));
 	EXPECT_EQ(5, seen.in_loop);
 	EXPECT_EQ(child.pid, seen.tid);
+}
+
+static int note_and_stop(const struct pfmon_record *record, void *seen)
+{
+	return note(record, seen) ?: record->type == PFMON_RECORD_SAMPLE;
+}
+
+static void three_processes(void)
+{
+	if (fork())
+		fork();
+	known_loop(1.5 * MILLION);
+	while (wait(NULL) > 0)
+		;
+}
+
+TEST(a_walk_that_stops_keeps_the_other_threads_samples)
+{
+	struct child child = hold_child(three_processes);
+	struct pfmon *mon = pfmon_new("cycles", OPTIONS(.target = PFMON_TARGET_THREAD, .pid = child.pid,
+							.flags = PFMON_OVERFLOW_BLOCK | PFMON_INHERIT));
+	struct seen seen = {};
+
+	ASSERT_OK(pfmon_set_period(mon, 0, PERIOD(.long_period = MILLION)));
+	if (!goes_on(_metadata, pfmon_attach(mon)))
+		return;
+	ASSERT_OK(pfmon_start(mon));
+	release(child);
+	usleep(200000);
+	for (int walk = 1; walk <= 3; walk++) {
+		EXPECT_EQ(1, pfmon_each_record(mon, note_and_stop, &seen));
+		EXPECT_EQ(walk, seen.in_loop);
+	}
+	EXPECT_EQ(child.pid, waitpid(child.pid, NULL, 0));
 }
 
 TEST(slices_add_up_to_the_raw_counts)

@@ -138,7 +138,11 @@ static void new_create(void)
 		create->flags |= PFM_FL_SYSTEM_WIDE;
 	else
 		create->flags |= (any_word() & PFM_FL_INHERIT) | (one_in(4) ? PFM_FL_NOTIFY_BLOCK : 0);
-	if (one_in(2))
+	if (one_in(8)) {
+		create->flags |= PFM_FL_SIGNAL_MAY_WAIT;
+		create->signal = below(66);
+	}
+	if (create->signal || one_in(2))
 		return;
 	create->flags |= one_in(3) ? PFM_FL_TRACE_SLICES : 0;
 	create->ring_pages = BIT(below(3));

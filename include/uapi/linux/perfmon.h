@@ -99,6 +99,7 @@ struct pfm_info {
 #define PFM_FL_INHERIT		(PFM_FL_INHERIT_THREADS | PFM_FL_INHERIT_CHILDREN)
 #define PFM_FL_PER_THREAD	0x400	/* keep each thread's row after its exit */
 #define PFM_FL_TRACE_SLICES	0x800	/* record each slice in the rings */
+#define PFM_FL_SIGNAL_MAY_WAIT	0x1000	/* no mask while the thread blocks pfm_create.signal */
 
 /**
  * struct pfm_create - make the descriptor a context, with set 0
@@ -107,6 +108,7 @@ struct pfm_info {
  * @ring_pages: data pages in each ring, a power of two; 0 for no sample buffer,
  *	and then the fields below are zero
  * @wakeup_bytes: poll reports a ring that holds this much; 0 for a half
+ * @signal: with PFM_FL_SIGNAL_MAY_WAIT, which is for a context without rings
  * @sample_type: PERF_SAMPLE_* bits, of IDENTIFIER (reg_smpl_eventid), IP, TID,
  *	TIME (CLOCK_MONOTONIC), STREAM_ID (set << 16 | PMD), CPU, PERIOD (the
  *	events that the sample stands for), READ (as PERF_FORMAT_GROUP alone: a
@@ -125,7 +127,10 @@ struct pfm_create {
 	__u32 size;
 	__u32 flags;
 	__u32 ring_pages;
-	__u32 wakeup_bytes;
+	union {
+		__u32 wakeup_bytes;
+		__u32 signal;
+	};
 	__aligned_u64 sample_type;
 	__aligned_u64 sample_regs_user;
 	__u32 sample_stack_user;
@@ -443,7 +448,8 @@ struct pfm_sums {
  * @time_running: nanoseconds for which it counted
  * @time_missed: nanoseconds for which its set was active but perf had taken
  *	its counter
- * @runs: how often its set became the active one
+ * @runs: how often its set became the active one, but for later threads that
+ *	have yet to count
  * @sampled: overflows that made a sample, a notification or a step to a switch
  * @lost: overflows whose sample found no room
  * @throttled: periods that passed without an interrupt of their own
