@@ -79,5 +79,6 @@ help:
 	@echo 'make check-papi       the ctests of PAPI, on perf_event and on our component'
 	@echo 'make check-deb        follow the manual on a stock Debian, in guests (check-rpm: the RPMs)'
 	@echo 'make bench            the benchmarks (T, ON)'
+	@echo 'make soak             stress the module on the debug kernels (MINUTES, SEED)'
 	@echo 'make fuzz             fuzz the parsers, with sanitizers (T, SECONDS)'
 	@echo 'make lint             checkpatch, shellcheck, sparse and clang-tidy (FILES)'
