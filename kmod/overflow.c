@@ -91,15 +91,14 @@ static void reset(const struct pfm_set *set, struct pfm_set_state *state, u32 pm
 }
 
 /*
- * Load the short reset into a PMD that has wrapped, keeping the events since.
+ * Load a reset into a PMD that has wrapped, keeping the events since.
  * Returns the events from the last reset to the last wrap.
  */
 static __always_inline u64 reload(const struct pfm_reg *reg, struct pfm_set_state *state,
-				  unsigned int pmd)
+				  unsigned int pmd, u64 value)
 {
 	struct pfm_counter *counter = &state->counters[pmd];
-	u64 value = READ_ONCE(reg->short_reset), period = -value;
-	u64 events = -counter->last_reset, beyond, skipped;
+	u64 period = -value, events = -counter->last_reset, beyond, skipped;
 
 	if (unlikely(!pfm_is_period(value))) {
 		state->armed &= ~BIT(pmd);
@@ -125,8 +124,9 @@ static __always_inline void sample(struct pfm_cpu *cpu, struct pfm_target *targe
 				   unsigned int pmd, struct pt_regs *regs)
 {
 	struct pfm_counter *counter = &target->state->counters[pmd];
+	const struct pfm_reg *reg = &target->set->regs[pmd];
 	u64 value = counter->count - counter->wrap;
-	u64 events = reload(&target->set->regs[pmd], target->state, pmd);
+	u64 events = reload(reg, target->state, pmd, READ_ONCE(reg->short_reset));
 
 	if (unlikely(!regs))
 		counter->throttled++;
@@ -147,6 +147,15 @@ static __always_inline bool is_deaf(const struct pfm_target *target)
 	int signal = target->ctx->signal;
 
 	return signal && sigismember(&target->task->blocked, signal);
+}
+
+static noinline void restart_at_once(const struct pfm_set *set, struct pfm_set_state *state,
+				     unsigned int pmd, u32 due)
+{
+	const struct pfm_reg *reg = &set->regs[pmd];
+
+	reload(reg, state, pmd, READ_ONCE(reg->long_reset));
+	reset(set, state, reg->reset_pmds & ~due, true);
 }
 
 static __always_inline void mask(struct pfm_target *target, unsigned int pmd)
@@ -210,16 +219,16 @@ bool pfm_overflow_settle(struct pfm_cpu *cpu, struct pfm_target *target, struct 
 			       pfm_sample_regs(target, reg->selector.levels, regs));
 			resets |= reg->reset_pmds;
 		} else if (leads_to_switch(set, reg) && !(reg->flags & PFM_REGFL_OVFL_NOTIFY)) {
-			reload(reg, state, pmd);
+			reload(reg, state, pmd, READ_ONCE(reg->short_reset));
 			counter->sampled++;
 			resets |= reg->reset_pmds;
 		} else if (unlikely(target->awaits_restart)) {
 			/* It counts on with a notification waiting, and has room for no second. */
-			reload(reg, state, pmd);
+			restart_at_once(set, state, pmd, due);
 			counter->throttled++;
 		} else {
 			if (unlikely(is_deaf(target)))
-				reload(reg, state, pmd);
+				restart_at_once(set, state, pmd, due);
 			else
 				mask(target, pmd);
 			counter->sampled++;

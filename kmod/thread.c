@@ -384,6 +384,17 @@ static bool blocked(struct pfm_link *link)
 	return awaits;
 }
 
+/* The thread's other targets give up for themselves, but a CPU's cannot. */
+static bool repair_failed(struct pfm_cpu *cpu, struct pfm_target *own)
+{
+	struct pfm_target *target;
+
+	for (target = cpu->targets; target; target = target->next)
+		if (target->activity == PFM_STARVED && (target == own || !target->link))
+			return true;
+	return false;
+}
+
 /* Called and returns with interrupts off, but sleeps: for counters, a view or a restart. */
 static void wait_in_kernel(struct pfm_link *link)
 {
@@ -407,7 +418,7 @@ static void wait_in_kernel(struct pfm_link *link)
 	if (!target || !target->held_back)
 		return;
 	cpu = pfm_cpu_enter();
-	if (target->activity == PFM_STARVED && cpu->id == repaired)
+	if (cpu->id == repaired && repair_failed(cpu, target))
 		pfm_lease_give_up();
 	pfm_target_pause(cpu, target, NULL);
 	target->held_back = false;

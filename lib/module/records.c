@@ -13,7 +13,7 @@
 
 /* Messages that have been read. A walk that stops leaves the rest to the next. */
 struct pfm_held {
-	size_t next, count;
+	size_t next, count, waiting;
 	pfarg_ovfl_msg_t messages[BATCH];
 };
 
@@ -148,6 +148,7 @@ static size_t take_batch(const struct pfm_module *module, struct pfm_held *held)
 	held->count = 0;
 	while (held->count < BATCH && take_overflow(module, &held->messages[held->count]))
 		held->count++;
+	held->waiting = held->count;
 	return held->count;
 }
 
@@ -166,11 +167,11 @@ int pfm_module_walk_blocked(const struct pfm_walk *walk)
 		result = pfm_rings_walk(&walk->mon->rings, walk);
 		while (!result && held->next < held->count) {
 			result = deliver_message(walk, &held->messages[held->next]);
-			if (!result || !held->messages[held->next].msg_ovfl_pmds[0]) {
-				pfm_restart(module->contexts->fd);
-				held->next++;
-			}
+			held->next += !result;
 		}
+		/* All of them, since nothing would prompt the caller to walk again. */
+		for (; held->waiting; held->waiting--)
+			pfm_restart(module->contexts->fd);
 	} while (!result && more);
 	return result;
 }

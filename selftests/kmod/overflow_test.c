@@ -304,6 +304,7 @@ TEST_F(kmod, a_thread_that_blocks_the_signal_may_count_on)
 {
 	int fd = MUST(ctx_create_with((struct pfm_create){ .flags = PFM_FL_SIGNAL_MAY_WAIT,
 							   .signal = SIGIO }));
+	struct pfm_pmd pmd = periodic(PERIOD, PFM_REGFL_OVFL_NOTIFY);
 	struct pfm_result result;
 	sigset_t io;
 
@@ -311,7 +312,8 @@ TEST_F(kmod, a_thread_that_blocks_the_signal_may_count_on)
 	sigaddset(&io, SIGIO);
 	sigprocmask(SIG_BLOCK, &io, NULL);
 	MUST(ctx_write_pmc(fd, 0, 0, USER_PUNCTUAL));
-	MUST(ctx_write_pmd(fd, periodic(PERIOD, PFM_REGFL_OVFL_NOTIFY)));
+	pmd.reg_short_reset = 0;
+	MUST(ctx_write_pmd(fd, pmd));
 	ASSERT_EQ(0, ctx_load(fd, 0, PFM_LOAD_START));
 	known_loop(20.5 * PERIOD);
 	ASSERT_EQ(0, ctx_stop(fd));

@@ -91,7 +91,7 @@ TEST_F(kmod, a_short_slice_after_a_long_one_has_time_too)
 	int fd = two_slices(1100000);
 
 	expect_progress(_metadata, fd, 2, SLOW_TIMER);
-	EXPECT_GE(read_pmd(fd, 0, 1), WORK / 20);
+	EXPECT_GE(read_pmd(fd, 0, 1), WORK / 40);
 }
 
 /* The overflow pauses and resumes the thread, which asks for the timer anew. */

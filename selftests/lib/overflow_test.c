@@ -425,8 +425,9 @@ TEST(a_walk_that_stops_keeps_the_other_threads_samples)
 	for (int walk = 1; walk <= 3; walk++) {
 		EXPECT_EQ(1, pfmon_each_record(mon, note_and_stop, &seen));
 		EXPECT_EQ(walk, seen.in_loop);
+		if (walk == 1)
+			EXPECT_EQ(child.pid, waitpid(child.pid, NULL, 0));
 	}
-	EXPECT_EQ(child.pid, waitpid(child.pid, NULL, 0));
 }
 
 TEST(slices_add_up_to_the_raw_counts)

@@ -156,7 +156,8 @@ TEST(threads_keep_a_hundred_sets_apart)
 	EXPECT_GE(total_count(&reading), TRUTH);
 	for (int set = 0; set < MOST_SETS; set++) {
 		EXPECT_EQ(NR_THREADS, reading.sets[set].sums.edge_threads);
-		EXPECT_GE(reading.sets[set].runs, 2 * NR_THREADS);
+		/* The debug kernel's interrupts are so slow that such slices are lengthened. */
+		EXPECT_GE(reading.sets[set].runs, (on_debug_kernel() ? 1 : 2) * NR_THREADS);
 		EXPECT_LT(reading.sets[set].count, total_count(&reading) / 20);
 	}
 }
