@@ -16,9 +16,19 @@
 #define PREFIX		"rank-"
 #define SUFFIX		".json"
 #define UNFINISHED	".part"
+#define FAILED		".failed"
 #define PROGRESS_STEP	100
 
-/* A claim becomes the file by rename(), so one of the two names is always taken. */
+/* Frees @path. */
+static bool exists(char *path)
+{
+	bool found = !access(path, F_OK);
+
+	free(path);
+	return found;
+}
+
+/* A claim becomes the file, or a failure's mark, by rename(), so one name is always taken. */
 static int claim(const char *path)
 {
 	char *part = xasprintf("%s" UNFINISHED, path);
@@ -27,7 +37,7 @@ static int claim(const char *path)
 
 	if (fd >= 0) {
 		close(fd);
-		if (!access(path, F_OK)) {
+		if (!access(path, F_OK) || exists(xasprintf("%s" FAILED, path))) {
 			unlink(part);
 			failure = EEXIST;
 		}
@@ -39,7 +49,8 @@ static int claim(const char *path)
 /*
  * Launchers use their names for launches again. A rank that finds its place
  * taken moves on to LAUNCH.2, and so do all of its fellows, without a word
- * between them.
+ * between them. A place that is free in an older directory is that of a rank
+ * which never started.
  */
 char *saved_claim(const char *run, const char *launch, int rank)
 {
@@ -47,9 +58,12 @@ char *saved_claim(const char *run, const char *launch, int rank)
 	char *path = NULL;
 
 	for (unsigned int use = 1; failure == EEXIST; use++) {
-		char *directory = use == 1 ? xasprintf("%s/%s", run, launch) :
-					     xasprintf("%s/%s.%u", run, launch, use);
+		char *directory;
 
+		if (exists(xasprintf("%s/%s.%u", run, launch, use + 1)))
+			continue;
+		directory = use == 1 ? xasprintf("%s/%s", run, launch) :
+				       xasprintf("%s/%s.%u", run, launch, use);
 		free(path);
 		path = xasprintf("%s/" PREFIX "%d" SUFFIX, directory, rank == NO_RANK ? 0 : rank);
 		failure = make_directories(directory) ?: claim(path);
@@ -70,6 +84,15 @@ void saved_abandon(const char *path)
 	*strrchr(part, '/') = '\0';
 	rmdir(part);
 	free(part);
+}
+
+void saved_mark_failed(const char *path)
+{
+	char *part = xasprintf("%s" UNFINISHED, path), *mark = xasprintf("%s" FAILED, path);
+
+	rename(part, mark);
+	free(part);
+	free(mark);
 }
 
 int saved_write(const char *path, const json_t *document)
@@ -100,7 +123,8 @@ static bool parse_name(const char *name, struct saved_file *file)
 	rank = strtoul(digits, &end, 10);
 	file->rank = (int)rank;
 	file->finished = !strcmp(end, SUFFIX);
-	return rank < INT_MAX && (file->finished || !strcmp(end, SUFFIX UNFINISHED));
+	file->failed = !strcmp(end, SUFFIX FAILED);
+	return rank < INT_MAX && (file->finished || file->failed || !strcmp(end, SUFFIX UNFINISHED));
 }
 
 static int by_rank(const void *a, const void *b)
@@ -165,6 +189,14 @@ static uint64_t launch_time(const struct saved_launch *launch)
 	return timespec_ns(status.st_mtim);
 }
 
+static bool any_rank_ran(const struct saved_launch *launch)
+{
+	for (size_t i = 0; i < launch->nr_files; i++)
+		if (!launch->files[i].failed)
+			return true;
+	return false;
+}
+
 static void find_newest(struct saved_launch *newest, const char *run, DIR *directory)
 {
 	uint64_t newest_time = 0;
@@ -181,7 +213,7 @@ static void find_newest(struct saved_launch *newest, const char *run, DIR *direc
 				 entry->d_name);
 		list_launch(&launch, path);
 		free(path);
-		if (launch.nr_files) {
+		if (any_rank_ran(&launch)) {
 			uint64_t time = launch_time(&launch);
 
 			if (!nr++ || time > newest_time) {

@@ -15,8 +15,10 @@
  * costs no run. Returns the path that the file will have, or NULL with errno.
  */
 char *saved_claim(const char *run, const char *launch, int rank);
-/* Gives a claim back, when the command could not be run. */
+/* Gives a claim back, if no other rank has one beside it. */
 void saved_abandon(const char *path);
+/* Keeps the place of a rank that will have no results, so that no later launch takes it. */
+void saved_mark_failed(const char *path);
 /* Writes atomically. Returns 0 or an errno. */
 int saved_write(const char *path, const json_t *document);
 
@@ -24,6 +26,7 @@ struct saved_file {
 	char *path;
 	int rank;		/* from its name, or NO_RANK */
 	bool finished;		/* false: claimed, but never written */
+	bool failed;		/* ... as pfmon gave up */
 };
 
 struct saved_launch {

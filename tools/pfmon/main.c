@@ -48,6 +48,7 @@ static int measure(struct job *job)
 	if (rerun && job->place.rank != NO_RANK)
 		die("a rank cannot run again on its own; leave out --exact and --repeat, or put pfmon in front of the launcher: pfmon --exact -- mpiexec ...");
 	session.signals = child_take_signals();
+	output_claim(job);
 	describe_job(job);
 	ranks_prepare(job);
 	choice_make(job);

@@ -19,23 +19,21 @@ static bool begun;		/* the header is out */
 static char *launch;
 static char *saved_path;
 static bool claimed;		/* ... and not yet answered for */
+static bool has_company;
 
 /* pfmon failed before it had results: the launch must not hide the one before it. */
 static void abandon_claim(void)
 {
-	if (claimed)
+	if (claimed && has_company)
+		saved_mark_failed(saved_path);
+	else if (claimed)
 		saved_abandon(saved_path);
 }
 
-void output_open(struct job *job)
+void output_claim(const struct job *job)
 {
-	static char buffer[1 << 16];
 	const char *run = job->options.save;
 
-	/* In one write, a rank's table is not mixed up with another's. */
-	setvbuf(stderr, buffer, _IOFBF, sizeof(buffer));
-	if (job->options.outfile)
-		outfile_open(&outfile, job, job->options.outfile);
 	if (!run)
 		return;
 	launch = launcher_launch_name(&job->place);
@@ -44,7 +42,18 @@ void output_open(struct job *job)
 		die("cannot save in %s: %s; give --save a directory that you can write to", run,
 		    strerror(errno));
 	claimed = true;
+	has_company = launcher_has_company(&job->place);
 	atexit(abandon_claim);
+}
+
+void output_open(struct job *job)
+{
+	static char buffer[1 << 16];
+
+	/* In one write, a rank's table is not mixed up with another's. */
+	setvbuf(stderr, buffer, _IOFBF, sizeof(buffer));
+	if (job->options.outfile)
+		outfile_open(&outfile, job, job->options.outfile);
 }
 
 static FILE *begin(const struct job *job)

@@ -5,6 +5,8 @@
 
 #include "job.h"
 
+/* Takes the place for --save, before anything that could fail in one rank alone. */
+void output_claim(const struct job *job);
 /* Before the command runs, so that a bad path costs no run. Exits on failure. */
 void output_open(struct job *job);
 /* Prints the interval just ended, and drops it unless it is needed later. */
