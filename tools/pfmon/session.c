@@ -66,6 +66,7 @@ static void set_counting(void *data, bool on)
 
 	if (!monitor || !session->measuring)
 		return;
+	trigger_follow(session->trigger, on);
 	if (on ? pfmon_start(monitor) : pfmon_stop(monitor)) {
 		result_warn(&session->job->result, "%s", pfmon_error());
 		return;

@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -122,6 +123,17 @@ static void clear_point(struct point *point)
 	point->fd = -1;
 }
 
+/* A stop that is due to be ignored would still cost the program a trap at every call. */
+void trigger_follow(struct trigger *trigger, bool counting)
+{
+	if (!trigger || trigger->options->trigger_start)
+		return;
+	trigger->counting = counting;
+	if (trigger->points[STOP].fd >= 0)
+		ioctl(trigger->points[STOP].fd,
+		      counting ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 /* At the program's entry point its libraries are loaded, and it has one thread. */
 static void reach_entry(struct trigger *trigger)
 {
@@ -135,6 +147,7 @@ static void reach_entry(struct trigger *trigger)
 		set_point(&trigger->points[START], trigger->pid, start_address, true);
 	if (stop && !trigger->whole_call)
 		set_point(&trigger->points[STOP], trigger->pid, stop_address, true);
+	trigger_follow(trigger, trigger->counting);
 	ptrace(PTRACE_SETOPTIONS, trigger->pid, NULL, TRACE_OPTIONS);
 }
 
@@ -245,7 +258,7 @@ struct trigger *trigger_new(const struct options *options, pid_t pid, trigger_ac
 		die("code triggers are for arm64 and x86-64; mark the code as a region, and use --regions");
 	*trigger = (struct trigger) {
 		.options = options, .pid = pid, .action = action, .data = data,
-		.counting = !options->trigger_start,
+		.counting = !options_start_later(options),
 	};
 	for (int name = 0; name < NR_POINTS; name++)
 		trigger->points[name].fd = -1;

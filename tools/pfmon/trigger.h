@@ -14,7 +14,8 @@ struct trigger *trigger_new(const struct options *options, pid_t pid, trigger_ac
 /* Takes a stop that wait() has reported, and lets the thread go on. */
 void trigger_stopped(struct trigger *trigger, pid_t tid, int status);
 
-/* These two accept NULL. */
+/* The rest accept NULL. A stop with no start address waits until counting is on. */
+void trigger_follow(struct trigger *trigger, bool counting);
 void trigger_explain(const struct trigger *trigger, struct result *result);
 void trigger_free(struct trigger *trigger);
 
