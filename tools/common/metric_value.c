@@ -127,7 +127,8 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct ev
 	struct count elapsed = count_exact(counting_ns);
 	int places[METRIC_MAX_OPERANDS];
 	struct box box = {};
-	bool exact = true, shared = false, own = false;
+	bool exact = true, shared = false, own = false, unlike = false;
+	uint64_t members[2] = {};	/* of the ranks' events, and of the hosts' */
 
 	if (metric->is_alternative && metric->nr_missing)
 		return unavailable("its events", "are missing here");
@@ -150,7 +151,16 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct ev
 		exact &= count->low == count->high;
 		shared |= count->shared;
 		own |= event >= 0 && !events[event].per_host;
+		if (event >= 0) {
+			uint64_t *first = &members[events[event].per_host];
+
+			*first = *first ?: count->members;
+			unlike |= *first != count->members;
+		}
 	}
+	/* A ratio of four ranks' instructions to three ranks' cycles would look like any other. */
+	if (unlike)
+		return unavailable("its events", "were not counted in the same ranks or threads");
 	if (shared && own)
 		return unavailable("it mixes", "the whole host's events with one rank's");
 	result.value = metric_compute(metric, box.value);

@@ -209,6 +209,7 @@ void count_add(struct count *sum, const struct count *part)
 		return;
 	sum->bounded = part->counted && part->bounded && (empty || sum->bounded);
 	sum->counted |= part->counted;
+	sum->members += part->members;
 	sum->value += part->value;
 	sum->raw += part->raw;
 	sum->low += part->low;

@@ -22,6 +22,7 @@ struct count {
 	uint64_t running_ns;	/* on a counter */
 	uint64_t enabled_ns;	/* should have been on a counter */
 	uint64_t unscaled_ns;	/* of that, on CPUs that were offline or lack the event; not saved */
+	uint64_t members;	/* in a report: the sum of a hash of each that counted it */
 	double spread;		/* standard deviation over repeated runs */
 };
 

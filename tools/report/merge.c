@@ -8,19 +8,29 @@
 #include "text.h"
 
 #define MAX_WARNINGS	20
+#define MAX_CPUS	8192	/* as many as pfmon can count */
+#define HASH_FACTOR	0x9e3779b97f4a7c15
+
+struct host {
+	struct member sum;
+	uint8_t **cpus;		/* for each event, NULL or a bit for each CPU that is in the sum */
+	size_t nr_events;
+};
 
 struct merger {
 	struct merge *merge;
 	const struct request *request;
-	struct member *hosts;
+	struct host *hosts;
 	size_t nr_hosts;
 	json_t *host_index;
+	uint64_t nr_members;	/* of all views */
 	int next_rank;		/* all below it are accounted for */
 
 	/* Of the file in hand. */
 	struct result file;
 	int rank;
 	int *event;		/* the merge's index for each of the file's */
+	bool overlaps;		/* it has CPUs that an earlier rank had */
 	struct member member;	/* its counts are in the merge's order */
 };
 
@@ -53,13 +63,25 @@ static void match_events(struct merger *m)
 	m->member.counts = xcalloc(all->nr_events, sizeof(*m->member.counts));
 }
 
+/* Not linear, so that sums of different members' hashes differ. */
+static uint64_t hash(uint64_t number)
+{
+	for (int round = 0; round < 3; round++)
+		number = (number ^ number >> 32) * HASH_FACTOR;
+	return number;
+}
+
 /* Takes over @label. */
 static void set_member(struct merger *m, const struct count *counts, char *label)
 {
+	uint64_t member = hash(++m->nr_members);
+
 	free(m->member.label);
 	m->member.label = label;
-	for (size_t i = 0; i < m->file.nr_events; i++)
+	for (size_t i = 0; i < m->file.nr_events; i++) {
 		m->member.counts[m->event[i]] = counts[i];
+		m->member.counts[m->event[i]].members = counts[i].counted ? member : 0;
+	}
 }
 
 static void add_member(struct merger *m, struct view *view)
@@ -78,25 +100,95 @@ static size_t index_of(json_t *index, const char *name, size_t nr)
 	return nr;
 }
 
-/* Also strikes from the rank what an earlier one has counted for the whole host. */
-static void add_to_host(struct merger *m)
+static struct host *find_host(struct merger *m)
 {
 	size_t index = index_of(m->host_index, m->file.host, m->nr_hosts);
-	struct member *host;
+	struct host *host;
 
 	if (index == m->nr_hosts)
-		array_push(m->hosts, m->nr_hosts)->label = xstrdup(m->file.host);
+		array_push(m->hosts, m->nr_hosts)->sum.label = xstrdup(m->file.host);
 	host = &m->hosts[index];
-	while (host->nr_counts < m->member.nr_counts)
-		(void)array_push(host->counts, host->nr_counts);
-	for (size_t i = 0; i < m->member.nr_counts; i++) {
-		if (m->merge->all.events[i].per_host && host->counts[i].counted)
-			m->member.counts[i] = (struct count) {};
-		count_add(&host->counts[i], &m->member.counts[i]);
-		host->counts[i].shared = m->request->rank != NO_RANK && m->member.counts[i].shared;
+	while (host->nr_events < m->member.nr_counts) {
+		(void)array_push(host->sum.counts, host->sum.nr_counts);
+		(void)array_push(host->cpus, host->nr_events);
 	}
-	if (m->file.counting_ns > host->counting_ns)
-		host->counting_ns = m->file.counting_ns;
+	return host;
+}
+
+static void host_free(struct host *host)
+{
+	for (size_t i = 0; i < host->nr_events; i++)
+		free(host->cpus[i]);
+	free(host->cpus);
+	free(host->sum.label);
+	free(host->sum.counts);
+}
+
+/* False if it was taken already. */
+static bool take_cpu(uint8_t **cpus, int cpu)
+{
+	if (cpu >= MAX_CPUS)
+		return true;
+	*cpus = *cpus ?: xcalloc(MAX_CPUS / 8, 1);
+	if ((*cpus)[cpu / 8] & 1 << cpu % 8)
+		return false;
+	(*cpus)[cpu / 8] |= 1 << cpu % 8;
+	return true;
+}
+
+/* Strikes the file's @event from the CPUs on which an earlier rank had it, and those from @total. */
+static void strike_shared_cpus(struct merger *m, struct host *host, size_t event,
+			       struct count *total)
+{
+	const struct rows *cpus = &m->file.rows[ROW_CPU];
+	struct count rest = {};
+	bool struck = false;
+
+	for (size_t i = 0; i < cpus->nr; i++) {
+		struct count *count = &cpus->row[i].counts[event];
+
+		if (count->counted && !take_cpu(&host->cpus[m->event[event]], cpus->row[i].cpu)) {
+			*count = (struct count) {};
+			struck = true;
+		}
+		count_add(&rest, count);
+	}
+	m->overlaps |= struck;
+	if (!struck || m->merge->all.events[m->event[event]].per_host)
+		return;
+	rest.members = rest.counted ? total->members : 0;
+	*total = rest;
+	result_warn(&m->merge->all, "some ranks counted the same CPUs; the totals have each CPU once");
+}
+
+/* What an earlier rank has counted for the whole host is struck from this one. */
+static void add_rank(struct merger *m)
+{
+	struct count *news = xcalloc(m->member.nr_counts, sizeof(*news));
+	struct host *host = find_host(m);
+
+	result_mark_shared(&m->file, m->file.totals);
+	set_member(m, m->file.totals, xasprintf("rank %d", m->rank));
+	m->overlaps = false;
+	for (size_t i = 0; i < m->file.nr_events; i++) {
+		int event = m->event[i];
+		struct count *own = &m->member.counts[event], *sum = &host->sum.counts[event];
+
+		if (m->merge->all.events[event].per_host && sum->counted)
+			*own = (struct count) {};
+		else if (m->merge->all.events[event].per_host && own->counted)
+			own->members = hash(host - m->hosts + 1);
+		news[event] = *own;
+		strike_shared_cpus(m, host, i, &news[event]);
+		count_add(sum, &news[event]);
+		sum->shared = m->request->rank != NO_RANK && own->shared;
+	}
+	if (m->file.counting_ns > host->sum.counting_ns)
+		host->sum.counting_ns = m->file.counting_ns;
+	m->member.news = news;
+	add_member(m, &m->merge->views[VIEW_RANK]);
+	m->member.news = NULL;
+	free(news);
 }
 
 static char *thread_label(const struct merger *m, const struct row *row)
@@ -136,6 +228,14 @@ static void add_region(struct merger *m, const struct row *row)
 		count_add(&region->events[m->event[i]].exclusive, &row->exclusive[i]);
 }
 
+static bool has_counts(const struct result *file, const struct row *row)
+{
+	for (size_t i = 0; i < file->nr_events; i++)
+		if (row->counts[i].counted)
+			return true;
+	return false;
+}
+
 static void add_rows(struct merger *m)
 {
 	const struct rows *rows = m->file.rows;
@@ -152,6 +252,8 @@ static void add_rows(struct merger *m)
 	for (size_t i = 0; i < rows[ROW_CPU].nr; i++) {
 		const struct row *row = &rows[ROW_CPU].row[i];
 
+		if (!has_counts(&m->file, row) && m->overlaps)
+			continue;
 		set_member(m, row->counts, xasprintf("%s CPU%d", m->file.host, row->cpu));
 		add_member(m, &m->merge->views[VIEW_CPU]);
 	}
@@ -203,10 +305,7 @@ static void add_file(struct merger *m)
 		add_range(merge->failed, m->rank, m->rank);
 
 	m->member.counting_ns = m->file.counting_ns;
-	result_mark_shared(&m->file, m->file.totals);
-	set_member(m, m->file.totals, xasprintf("rank %d", m->rank));
-	add_to_host(m);
-	add_member(m, &merge->views[VIEW_RANK]);
+	add_rank(m);
 	add_rows(m);
 
 	free(m->member.label);
@@ -287,9 +386,8 @@ void merge_run(struct merge *merge, const char *path, const struct request *requ
 	if (!merge->views[VIEW_RANK].nr_members)
 		explain_nothing(merge, request->rank);
 	for (size_t i = 0; i < merger.nr_hosts; i++) {
-		view_add(&merge->views[VIEW_HOST], &merger.hosts[i], &merge->all, &merge->metrics);
-		free(merger.hosts[i].label);
-		free(merger.hosts[i].counts);
+		view_add(&merge->views[VIEW_HOST], &merger.hosts[i].sum, &merge->all, &merge->metrics);
+		host_free(&merger.hosts[i]);
 	}
 	free(merger.hosts);
 	json_decref(merger.host_index);

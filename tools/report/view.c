@@ -5,8 +5,6 @@
 
 #include "view.h"
 
-#define HASH_FACTOR 0x9e3779b97f4a7c15
-
 const char *const view_names[NR_VIEW_KINDS] = {
 	[VIEW_RANK] = "rank",
 	[VIEW_HOST] = "host",
@@ -56,6 +54,7 @@ static void keep(struct view *view, const struct member *member)
 	struct member *copy = array_push(view->kept, view->nr_kept);
 
 	*copy = *member;
+	copy->news = NULL;
 	copy->label = xstrdup(member->label);
 	copy->counts = xcalloc(member->nr_counts, sizeof(*copy->counts));
 	memcpy(copy->counts, member->counts, member->nr_counts * sizeof(*copy->counts));
@@ -71,12 +70,10 @@ void view_add(struct view *view, const struct member *member, const struct resul
 	for (size_t i = 0; i < member->nr_counts; i++) {
 		const struct count *count = &member->counts[i];
 
-		count_add(&view->events[i].total, count);
+		count_add(&view->events[i].total, member->news ? &member->news[i] : count);
 		view->events[i].total.shared = !view->nr_members && count->shared;
-		if (!count->counted)
-			continue;
-		spread_add(&view->events[i].spread, (double)count->value, member->label);
-		view->events[i].members = view->events[i].members * HASH_FACTOR + view->nr_members + 1;
+		if (count->counted)
+			spread_add(&view->events[i].spread, (double)count->value, member->label);
 	}
 	for (size_t i = 0; i < metrics->nr; i++) {
 		struct metric_value value = member_metric(member, all, &metrics->metric[i]);
@@ -123,24 +120,6 @@ struct metric_value member_metric(const struct member *member, const struct resu
 			       member->counting_ns);
 }
 
-/* A ratio of four ranks' instructions to three ranks' cycles would look like any other. */
-static bool operands_are_of_the_same_members(const struct view *view, const struct result *all,
-					     const struct metric *metric)
-{
-	int places[METRIC_MAX_OPERANDS];
-	uint64_t members = 0;
-
-	metric_find_operands(metric, all->events, view->nr_events, places);
-	for (size_t i = 0; i < metric->nr_operands; i++) {
-		if (places[i] < 0 || all->events[places[i]].per_host)
-			continue;
-		if (members && members != view->events[places[i]].members)
-			return false;
-		members = view->events[places[i]].members;
-	}
-	return true;
-}
-
 struct metric_value view_metric(const struct view *view, const struct result *all,
 				const struct metric *metric)
 {
@@ -155,9 +134,5 @@ struct metric_value view_metric(const struct view *view, const struct result *al
 		sum.counts[i] = view->events[i].total;
 	value = member_metric(&sum, all, metric);
 	free(sum.counts);
-	if (value.available && !operands_are_of_the_same_members(view, all, metric))
-		value = (struct metric_value) {
-			.reason = "its events were not counted in the same ranks or threads",
-		};
 	return value;
 }

@@ -27,12 +27,12 @@ struct event_sum {
 	struct count total;
 	struct count exclusive;	/* regions */
 	struct spread spread;
-	uint64_t members;	/* a hash of which ones counted it */
 };
 
 struct member {
 	char *label;
 	struct count *counts;	/* events that came to light later have none */
+	struct count *news;	/* their part that no earlier member had; NULL if all */
 	size_t nr_counts;
 	uint64_t counting_ns;
 };
