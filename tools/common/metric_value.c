@@ -144,6 +144,8 @@ struct metric_value metric_evaluate(const struct metric *metric, const struct ev
 			return unavailable(name, "was not measured");
 		if (!count->counted)
 			return unavailable(name, "was not counted");
+		if (count->only_runs)
+			return unavailable(name, "was not counted in every run");
 		box.value[i] = scale * (double)count->value;
 		box.low[i] = scale * (double)count->low;
 		box.high[i] = scale * (double)count->high;

@@ -209,6 +209,7 @@ void count_add(struct count *sum, const struct count *part)
 		return;
 	sum->bounded = part->counted && part->bounded && (empty || sum->bounded);
 	sum->counted |= part->counted;
+	sum->only_runs = sum->only_runs ?: part->only_runs;
 	sum->members += part->members;
 	sum->value += part->value;
 	sum->raw += part->raw;

@@ -16,6 +16,7 @@ struct count {
 	bool counted;
 	bool bounded;		/* low and high are known */
 	bool shared;		/* one rank's copy of what all on its host did */
+	unsigned int only_runs;	/* a mean of this many, if not of all the runs; or 0 */
 	uint64_t value;		/* the estimate; equals raw at full coverage */
 	uint64_t raw;
 	uint64_t low, high;	/* the 95% interval */

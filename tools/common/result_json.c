@@ -97,6 +97,8 @@ static json_t *events_to_json(const struct result *result)
 			"scale", event->scale,
 			"set", json_integer_if(event->set != NO_SET, event->set),
 			"per_host", event->per_host));
+		if (count->only_runs)
+			set_number(object, "runs", count->only_runs);
 		json_array_append_new(array, object);
 	}
 	return array;

@@ -136,6 +136,7 @@ static void load_event(struct loader *loader, const json_t *json)
 	event->set = get_int(loader, json, "set", NO_SET, MAX_SET);
 	event->per_host = json_is_true(json_object_get(json, "per_host"));
 	result->totals[result->nr_events - 1] = load_count(loader, json);
+	result->totals[result->nr_events - 1].only_runs = get_int(loader, json, "runs", 0, INT_MAX);
 }
 
 static void load_counts(struct loader *loader, struct count *counts, const json_t *row,

@@ -83,7 +83,8 @@ static void put_event(const struct line *line, size_t index)
 	/* What perf calls the variance is the relative standard error of the mean. */
 	if (line->job->options.repeat > 1)
 		fprintf(line->out, "%.2f%%%s", !count->value ? 0 :
-			100 * count->spread / sqrt(result->nr_runs) / (double)count->value, separator);
+			100 * count->spread / sqrt(count->only_runs ?: result->nr_runs) /
+			(double)count->value, separator);
 	fprintf(line->out, "%" PRIu64 "%s%.2f%s%s", count->running_ns, separator,
 		floor(10000 * count_coverage(count)) / 100, separator, separator);
 	put_end(line, event, index);

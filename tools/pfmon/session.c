@@ -329,7 +329,7 @@ static void collect(struct session *session)
 		regions_collect(result);
 	for (size_t i = 0; i < result->nr_events; i++)
 		counted |= result->totals[i].counted;
-	if (!counted && options_start_later(options))
+	if (!counted && options_start_later(options) && !options_rerun(options))
 		result_warn(result, "the run ended before counting was started");
 	else if (!counted && options->attach && !result->totals->enabled_ns)
 		result_warn(result, "the target did not run while it was monitored");
