@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,13 +9,10 @@
 
 void outfile_open(struct outfile *file, const struct job *job, const char *path)
 {
-	int fd;
-
 	file->path = launcher_own_file(&job->place, path);
-	fd = open(file->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-	if (fd < 0)
+	file->stream = fopen(file->path, "ae");
+	if (!file->stream)
 		die("cannot write %s: %s", file->path, strerror(errno));
-	file->stream = must_have(fdopen(fd, "a"));
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
@@ -33,13 +30,31 @@ static bool has_command_output(const struct stat *file)
 	return false;
 }
 
-void outfile_begin(const struct outfile *file, const struct job *job)
+/* A command such as "make clean all" takes the file away while pfmon has it open. */
+static bool is_displaced(int fd, const char *path)
+{
+	struct stat opened, named;
+
+	return !names_descriptor(path) && !fstat(fd, &opened) && S_ISREG(opened.st_mode) &&
+	       (stat(path, &named) || !is_same_file(&opened, &named));
+}
+
+void outfile_begin(struct outfile *file, const struct job *job)
 {
 	/* The counts and the profile may have one file. */
 	static struct stat emptied;
-	int fd = fileno(file->stream);
 	struct stat status;
+	int fd;
 
+	if (is_displaced(fileno(file->stream), file->path)) {
+		FILE *anew = fopen(file->path, "ae");
+
+		if (!anew)
+			return;
+		fclose(file->stream);
+		file->stream = anew;
+	}
+	fd = fileno(file->stream);
 	if (job->options.append || names_descriptor(file->path) || fstat(fd, &status) ||
 	    !S_ISREG(status.st_mode) || has_command_output(&status) ||
 	    is_same_file(&status, &emptied))
@@ -49,9 +64,40 @@ void outfile_begin(const struct outfile *file, const struct job *job)
 		warn("cannot empty %s", file->path);
 }
 
-int outfile_close(struct outfile *file)
+int outfile_put_back(int fd, const char *path, bool append)
 {
-	int failure = fflush(file->stream) || ferror(file->stream) ? errno ?: EIO : 0;
+	char buffer[BUFSIZ], *old;
+	FILE *from, *to;
+	size_t length;
+	int failure;
+
+	if (!is_displaced(fd, path))
+		return 0;
+	old = xasprintf("/proc/self/fd/%d", fd);
+	from = fopen(old, "re");
+	to = from ? fopen(path, append ? "ae" : "we") : NULL;
+	while (to && (length = fread(buffer, 1, sizeof(buffer), from)))
+		fwrite(buffer, 1, length, to);
+	failure = !to || ferror(from) || ferror(to) ? errno ?: EIO : 0;
+	if (to && fclose(to) && !failure)
+		failure = errno;
+	if (from)
+		fclose(from);
+	free(old);
+	return failure;
+}
+
+int outfile_flush(struct outfile *file)
+{
+	if ((fflush(file->stream) || ferror(file->stream)) && !file->failure)
+		file->failure = errno ?: EIO;
+	return file->failure;
+}
+
+int outfile_close(struct outfile *file, const struct job *job)
+{
+	int failure = outfile_flush(file) ?:
+		      outfile_put_back(fileno(file->stream), file->path, job->options.append);
 
 	if (fclose(file->stream) && !failure)
 		failure = errno;

@@ -56,18 +56,29 @@ void output_open(struct job *job)
 		outfile_open(&outfile, job, job->options.outfile);
 }
 
+static FILE *stream(void)
+{
+	return outfile.stream ?: stderr;
+}
+
 static FILE *begin(const struct job *job)
 {
-	FILE *out = outfile.stream ?: stderr;
-
 	if (begun)
-		return out;
+		return stream();
 	begun = true;
 	if (outfile.stream)
 		outfile_begin(&outfile, job);
 	if (job->options.with_header && job->options.format != FORMAT_JSON)
-		print_header(job, out);
-	return out;
+		print_header(job, stream());
+	return stream();
+}
+
+static void print_interval(const struct job *job, const struct row *row, FILE *out)
+{
+	if (job->options.format == FORMAT_CSV)
+		print_csv_row(job, ROW_INTERVAL, row, out);
+	else
+		print_table_interval(job, row, out);
 }
 
 void output_interval(struct job *job, const struct row *row)
@@ -76,11 +87,11 @@ void output_interval(struct job *job, const struct row *row)
 
 	if (options->format == FORMAT_JSON)
 		return;
-	if (options->format == FORMAT_CSV)
-		print_csv_row(job, ROW_INTERVAL, row, begin(job));
-	else
-		print_table_interval(job, row, begin(job));
-	fflush(outfile.stream ?: stderr);
+	if (!outfile.failure)
+		print_interval(job, row, begin(job));
+	if (outfile.stream && outfile_flush(&outfile))
+		print_interval(job, row, stderr);
+	fflush(stderr);
 	if (!options->save)
 		result_drop_rows(&job->result, ROW_INTERVAL);
 }
@@ -163,10 +174,14 @@ bool output_result(struct job *job)
 	bool speaks = wants_printing(job) || job->place.rank == 0 || !saved;
 
 	if (outfile.stream) {
+		bool has_intervals = options->interval_ns && !outfile.failure;
 		int failure;
 
 		print_result(job, begin(job));
-		failure = outfile_close(&outfile);
+		failure = outfile_close(&outfile, job);
+		/* CSV has intervals in place of totals, and they have gone with the file. */
+		if (failure && has_intervals && options->format == FORMAT_CSV)
+			print_csv_totals(job, stderr);
 		written = !failure;
 		if (failure)
 			result_warn(&job->result, "cannot write %s: %s", outfile.path,

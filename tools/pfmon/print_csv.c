@@ -115,6 +115,11 @@ void print_csv_row(const struct job *job, enum row_kind kind, const struct row *
 		put_metric(&line, &job->metrics.metric[i], row_counting_ns(&job->result, kind, row));
 }
 
+void print_csv_totals(const struct job *job, FILE *out)
+{
+	print_csv_row(job, TOTALS, &(struct row) { .counts = job->result.totals }, out);
+}
+
 /* As with perf, parts are printed in place of the totals, so every row has one shape. */
 void print_csv(const struct job *job, FILE *out)
 {
@@ -127,7 +132,7 @@ void print_csv(const struct job *job, FILE *out)
 		for (size_t i = 0; i < result->rows[kind].nr; i++)
 			print_csv_row(job, kind, &result->rows[kind].row[i], out);
 	else if (!options->interval_ns)
-		print_csv_row(job, TOTALS, &(struct row) { .counts = result->totals }, out);
+		print_csv_totals(job, out);
 	if (options->show_time)
 		fprintf(out, "# real %.6f s, user %.6f s, system %.6f s\n",
 			(double)result->elapsed_ns / NSEC_PER_SEC,

@@ -153,7 +153,7 @@ static bool print_to_outfile(const struct job *job)
 
 	outfile_begin(&outfile, job);
 	plugin->print(collector, &sample_options.cutoff, outfile.stream);
-	failure = outfile_close(&outfile);
+	failure = outfile_close(&outfile, job);
 	if (failure) {
 		warnx("cannot write %s: %s", outfile.path, strerror(failure));
 		plugin->print(collector, &sample_options.cutoff, stderr);

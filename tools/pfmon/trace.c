@@ -5,9 +5,10 @@
 #include <linux/perfmon.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../mux/trace_write.h"
-#include "util.h"
+#include "outfile.h"
 
 static struct {
 	const char *path;
@@ -85,12 +86,14 @@ static uint64_t monitored_ns(void)
 int trace_close(struct result *result)
 {
 	uint64_t ns;
-	int error;
+	int error, fd;
 
 	if (!trace.mon)
 		return 0;
 	ns = monitored_ns();
-	error = trace_write_end(&trace.writer, ns);
+	fd = dup(fileno(trace.writer.file));
+	error = trace_write_end(&trace.writer, ns) ?: outfile_put_back(fd, trace.path, false);
+	close(fd);
 	free(trace.places);
 	trace.mon = NULL;
 	if (error) {
