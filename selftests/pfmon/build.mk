@@ -5,6 +5,7 @@ $(call cflags,$(d)/metric_test.c,-Itools/common)
 $(call helper,work,$(d)/work.c,-pie)
 $(call helper,work-static,$(d)/work.c,-static)
 $(call helper,cost,$(d)/cost.c)
+$(call helper,without,$(d)/without.c)
 $(call helper,self,$(d)/self.c,$(LIBPFMON))
 $(call test_needs,$(B)/$(d)/work.symbols)
 

@@ -144,6 +144,7 @@ for number in 0 1; do rank mpich 1 $number 2 pfmon -o "$TMPDIR/own" -- true 2>/d
 check '--outfile is one file for each rank' test -s "$TMPDIR/own.0" -a -s "$TMPDIR/own.1"
 refuses '--exact in a launcher' 'in front of the launcher' rank mpich 1 0 2 pfmon --exact -- true
 refuses '--repeat in a launcher' 'in front of the launcher' rank slurm 1 0 2 pfmon --repeat=2 -- true
+check '... but a rank that is alone can' rank slurm 1 0 1 pfmon --repeat=2 -- true
 check "a batch script's shell is no rank" env SLURM_PROCID=0 SLURM_NTASKS=4 pfmon --repeat=2 -- true
 ln -s /bin/true "$TMPDIR/srun"
 ln -s /bin/true "$TMPDIR/mpiexec"

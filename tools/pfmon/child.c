@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -14,6 +16,14 @@
 /* What pfmon was started with, and so what the command must be started with. */
 static sigset_t original_mask;
 static struct sigaction original_child_action;
+
+/* Why a call failed, with the limit to raise if that is the cause. */
+static const char *cause(void)
+{
+	if (errno == EMFILE)
+		return "too many open files; see ulimit -n";
+	return errno == EAGAIN ? "too many processes; see ulimit -u" : strerror(errno);
+}
 
 int child_take_signals(void)
 {
@@ -34,7 +44,7 @@ int child_take_signals(void)
 		sigaddset(&taken, SIGHUP);
 	fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (fd < 0)
-		die("cannot wait for signals: %s; see ulimit -n", strerror(errno));
+		die("cannot wait for signals: %s", cause());
 
 	/* Blocked, these two turn into errors of write(), which lose no results. */
 	sigaddset(&taken, SIGPIPE);
@@ -74,10 +84,10 @@ void child_fork(struct child *child, char **command, int input, bool silent)
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		die("cannot start %s: %s; see ulimit -n", command[0], strerror(errno));
+		die("cannot start %s: %s", command[0], cause());
 	*child = (struct child) { .pid = fork(), .channel = ends[0] };
 	if (child->pid < 0)
-		die("cannot start %s: %s; see ulimit -u", command[0], strerror(errno));
+		die("cannot start %s: %s", command[0], cause());
 	if (!child->pid) {
 		close(ends[0]);
 		become_command(ends[1], command, input, silent);
@@ -97,6 +107,58 @@ int child_exec_error(struct child *child)
 	recv(child->channel, &failure, sizeof(failure), MSG_DONTWAIT);
 	close(child->channel);
 	return failure;
+}
+
+/* Those of the process and of the children that it has waited for: fields 14 to 17 of stat. */
+static void add_own_times(pid_t pid, uint64_t *user_ns, uint64_t *system_ns)
+{
+	uint64_t tick_ns = NSEC_PER_SEC / sysconf(_SC_CLK_TCK);
+	FILE *file = open_proc(pid, "stat");
+	char text[1024] = "", *field;
+
+	if (!file)
+		return;
+	field = fread(text, 1, sizeof(text) - 1, file) ? strrchr(text, ')') : NULL;
+	for (int number = 3; field && number <= 17; number++) {
+		field = strchr(field + 1, ' ');
+		if (field && number >= 14)
+			*(number % 2 ? system_ns : user_ns) += strtoull(field, NULL, 10) * tick_ns;
+	}
+	fclose(file);
+}
+
+static void add_running_times(pid_t pid, uint64_t *user_ns, uint64_t *system_ns)
+{
+	char *pattern = xasprintf("/proc/%d/task/*/children", pid), *word = NULL;
+	glob_t lists = {};
+	size_t size = 0;
+
+	add_own_times(pid, user_ns, system_ns);
+	glob(pattern, GLOB_NOSORT, NULL, &lists);
+	for (size_t i = 0; i < lists.gl_pathc; i++) {
+		FILE *list = fopen(lists.gl_pathv[i], "re");
+
+		while (list && getdelim(&word, &size, ' ', list) > 0)
+			add_running_times((pid_t)strtol(word, NULL, 10), user_ns, system_ns);
+		if (list)
+			fclose(list);
+	}
+	globfree(&lists);
+	free(pattern);
+	free(word);
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+	return time.tv_sec * NSEC_PER_SEC + time.tv_usec * NSEC_PER_USEC;
+}
+
+void child_times(const struct child *child, uint64_t *user_ns, uint64_t *system_ns)
+{
+	*user_ns = timeval_ns(child->usage.ru_utime);
+	*system_ns = timeval_ns(child->usage.ru_stime);
+	if (child->pid && !child->ended)
+		add_running_times(child->pid, user_ns, system_ns);
 }
 
 int child_exit_status(const struct child *child)

@@ -4,6 +4,7 @@
 #define PFMON_CHILD_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/resource.h>
 #include <sys/types.h>
 
@@ -23,6 +24,8 @@ void child_fork(struct child *child, char **command, int input, bool silent);
 void child_release(struct child *child);
 /* After the end: why the command could not be run, or 0 if it was. */
 int child_exec_error(struct child *child);
+/* Its processor time so far, with that of its descendants. */
+void child_times(const struct child *child, uint64_t *user_ns, uint64_t *system_ns);
 /* As a shell would give it. */
 int child_exit_status(const struct child *child);
 

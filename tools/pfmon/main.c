@@ -45,7 +45,7 @@ static int measure(struct job *job)
 	bool rerun = options_rerun(&job->options), written;
 	int status;
 
-	if (rerun && job->place.rank != NO_RANK)
+	if (rerun && launcher_has_company(&job->place))
 		die("a rank cannot run again on its own; leave out --exact and --repeat, or put pfmon in front of the launcher: pfmon --exact -- mpiexec ...");
 	session.signals = child_take_signals();
 	output_claim(job);

@@ -40,11 +40,6 @@ static uint64_t now(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-static uint64_t timeval_ns(struct timeval time)
-{
-	return time.tv_sec * NSEC_PER_SEC + time.tv_usec * NSEC_PER_USEC;
-}
-
 static uint64_t earlier(uint64_t a, uint64_t b)
 {
 	return !a || (b && b < a) ? b : a;
@@ -315,6 +310,7 @@ static void collect(struct session *session)
 	struct result *result = &job->result;
 	bool counted = false;
 
+	child_times(&session->child, &result->user_ns, &result->system_ns);
 	drain_records(session);
 	if (session->selection.monitor && options->mux_trace && trace_close(result))
 		job->lost_output = true;
@@ -337,8 +333,6 @@ static void collect(struct session *session)
 		result_warn(result, "the time was up, so the command was ended");
 	result->elapsed_ns = session->ended_at - session->begun_at;
 	result->counting_ns = counting_ns(session, session->ended_at);
-	result->user_ns = timeval_ns(session->child.usage.ru_utime);
-	result->system_ns = timeval_ns(session->child.usage.ru_stime);
 	result->exit_status = exit_status(session);
 }
 
