@@ -35,6 +35,7 @@ struct event *result_add_like(struct result *result, const char *name, const str
 	struct event *event = result_add_event(result, name);
 
 	event->source = like->source ? xstrdup(like->source) : NULL;
+	event->levels = like->levels ? xstrdup(like->levels) : NULL;
 	event->unit = like->unit ? xstrdup(like->unit) : NULL;
 	event->scale = like->scale;
 	return event;
@@ -74,6 +75,11 @@ int *result_match_events(const struct result *whole, const struct result *part)
 	free(known);
 	free(wanted);
 	return places;
+}
+
+bool event_levels_differ(const struct event *a, const struct event *b)
+{
+	return a->levels && b->levels && strcmp(a->levels, b->levels) != 0;
 }
 
 struct row *result_add_row(struct result *result, enum row_kind kind)
@@ -139,6 +145,7 @@ void result_free(struct result *result)
 	for (size_t i = 0; i < result->nr_events; i++) {
 		free(result->events[i].name);
 		free(result->events[i].source);
+		free(result->events[i].levels);
 		free(result->events[i].unit);
 	}
 	for (int kind = 0; kind < NR_ROW_KINDS; kind++)

@@ -30,6 +30,7 @@ struct count {
 struct event {
 	char *name;		/* as the user wrote it */
 	char *source;		/* "perfmon" or "perf"; NULL if it was left out */
+	char *levels;		/* "user", "kernel" or "user and kernel"; NULL if not known */
 	char *unit;		/* of value * scale, as "msec"; NULL for occurrences */
 	double scale;
 	int set;		/* counted at the same times as these; or NO_SET */
@@ -95,13 +96,16 @@ void result_set_command(struct result *result, char *const *command);
 
 /* Events must all be added before the first row. */
 struct event *result_add_event(struct result *result, const char *name);
-/* The same, with the source and the unit of @like. */
+/* The same, with the source, the levels and the unit of @like. */
 struct event *result_add_like(struct result *result, const char *name, const struct event *like);
 /*
  * For each event of @part, the place in @whole of the one with the same name
  * and as many namesakes before it, or -1. A heap array.
  */
 int *result_match_events(const struct result *whole, const struct result *part);
+
+/* Whether they are known to have been counted at different levels. */
+bool event_levels_differ(const struct event *a, const struct event *b);
 
 /* Its counts start as "not counted". Earlier rows of the kind may move. */
 struct row *result_add_row(struct result *result, enum row_kind kind);

@@ -90,9 +90,10 @@ static json_t *events_to_json(const struct result *result)
 		const struct count *count = &result->totals[i];
 		json_t *object = count_to_json(event->name, count);
 
-		json_object_update_new(object, json_pack("{so so so sf so sb}",
+		json_object_update_new(object, json_pack("{so so so so sf so sb}",
 			"spread", json_real_if(count->counted && result->nr_runs > 1, count->spread),
 			"source", text_json(event->source),
+			"levels", text_json(event->levels),
 			"unit", text_json(event->unit),
 			"scale", event->scale,
 			"set", json_integer_if(event->set != NO_SET, event->set),

@@ -130,6 +130,7 @@ static void load_event(struct loader *loader, const json_t *json)
 
 	require(loader, name, "name");
 	event->source = get_optional_string(loader, json, "source");
+	event->levels = get_optional_string(loader, json, "levels");
 	event->unit = get_optional_string(loader, json, "unit");
 	event->scale = json_number_value(json_object_get(json, "scale"));
 	require(loader, event->scale > 0, "scale");

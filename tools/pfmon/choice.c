@@ -36,6 +36,8 @@ void choice_describe(struct result *result, const struct pfmon *monitor)
 		struct event *event = result_add_event(result, planned->name);
 
 		event->source = xstrdup(pfmon_source_name(planned->source));
+		event->levels = xstrdup(levels_name(is_clock(planned) ? PFMON_USER | PFMON_KERNEL :
+									planned->levels));
 		event->unit = *planned->unit ? xstrdup(planned->unit) : NULL;
 		event->scale = planned->scale;
 		event->set = planned->set == PFMON_NO_SET ? NO_SET : planned->set;

@@ -5,6 +5,7 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 
+#include "choice.h"
 #include "lazy.h"
 #include "outfile.h"
 #include "sample.h"
@@ -14,13 +15,6 @@ static const struct profiler *plugin;
 static struct collector *collector;
 static const size_t *job_event;		/* for each of the monitor's events */
 static struct outfile outfile;
-
-static bool is_clock(const struct pfmon_event *event)
-{
-	return event->perf_type == PERF_TYPE_SOFTWARE &&
-	       (event->perf_config[0] == PERF_COUNT_SW_CPU_CLOCK ||
-		event->perf_config[0] == PERF_COUNT_SW_TASK_CLOCK);
-}
 
 /* Primes, for some thousands of samples a second from a busy core. */
 static uint64_t usual_period(const struct pfmon_event *event)

@@ -2,6 +2,8 @@
 /* --diff: the totals, metrics and regions of two runs, side by side. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "cells.h"
 #include "result_json.h"
@@ -22,6 +24,7 @@ struct pair {
 	const char *name, *region;
 	bool whole;		/* a plain count */
 	struct metric_value value[NR_SIDES];
+	const char *unlike;	/* how the two differ in meaning, if they do */
 };
 
 static struct metric_value event_value(const struct merge *merge, const struct view *view,
@@ -47,7 +50,11 @@ static const char *verdict(const struct pair *pair)
 {
 	const struct metric_value *a = &pair->value[BEFORE], *b = &pair->value[AFTER];
 
-	if (!a->available || !b->available || a->value == b->value)
+	if (!a->available || !b->available)
+		return "";
+	if (pair->unlike)
+		return pair->unlike;
+	if (a->value == b->value)
 		return "";
 	if (!a->bounded || !b->bounded)
 		return "error unknown";
@@ -77,10 +84,12 @@ static void add_to_table(struct table *table, const struct pair *pair, double ch
 	if (isfinite(change))
 		table_cell(table, STYLE_STRONG, "%s%s", change < 0 ? "-" : "+",
 			   size_text(pair, change).text);
-	if (isfinite(percent)) {
+	if (isfinite(percent))
 		table_cell(table, STYLE_STRONG, "%+.2f%%", percent);
-		table_cell(table, STYLE_FAINT, "%s", verdict(pair));
-	}
+	else if (isfinite(change))
+		cell_empty(table);
+	if (isfinite(change))
+		table_cell(table, pair->unlike ? STYLE_WARNING : STYLE_FAINT, "%s", verdict(pair));
 	table_end_row(table);
 }
 
@@ -111,6 +120,15 @@ static void add_pair(struct comparison *comparison, const struct pair *pair)
 	}
 }
 
+static const char *compare_levels(const struct comparison *c, int side, int event)
+{
+	int match = event < 0 ? -1 : c->matches[side][event];
+
+	return match >= 0 && event_levels_differ(&c->merge[side]->all.events[event],
+						 &c->merge[!side]->all.events[match]) ?
+	       "different levels" : NULL;
+}
+
 /* All of the first run's, then those that only the second has. */
 static void compare_events(struct comparison *c, const struct view *const *views, const char *region)
 {
@@ -119,7 +137,11 @@ static void compare_events(struct comparison *c, const struct view *const *views
 
 		for (size_t i = 0; i < own->nr_events; i++) {
 			int match = c->matches[side][i];
-			struct pair pair = { own->events[i].name, region, own->events[i].scale == 1, {} };
+			struct pair pair = {
+				.name = own->events[i].name, .region = region,
+				.whole = own->events[i].scale == 1,
+				.unlike = compare_levels(c, side, (int)i),
+			};
 
 			pair.value[side] = event_value(c->merge[side], views[side], (int)i);
 			pair.value[!side] = event_value(c->merge[!side], views[!side], match);
@@ -129,24 +151,57 @@ static void compare_events(struct comparison *c, const struct view *const *views
 	}
 }
 
-/* A metric that one run defined applies to the other too, if that has the events. */
-static void compare_metrics(struct comparison *c, const struct view *const *views, const char *region)
+static bool same_expression(const char *a, const char *b)
 {
-	for (int side = 0; side < NR_SIDES; side++) {
-		for (size_t i = 0; i < c->merge[side]->metrics.nr; i++) {
-			const struct metric *own = &c->merge[side]->metrics.metric[i];
-			const struct metric *other = metrics_find(&c->merge[!side]->metrics, own->name);
-			struct pair pair = { .name = own->name, .region = region };
+	for (;; a++, b++) {
+		a += strspn(a, " \t");
+		b += strspn(b, " \t");
+		if (!*a || strncasecmp(a, b, 1) != 0)
+			return !*a && !*b;
+	}
+}
 
-			if (views[side])
-				pair.value[side] = view_metric(views[side], &c->merge[side]->all, own);
-			if (views[!side])
-				pair.value[!side] = view_metric(views[!side], &c->merge[!side]->all,
-								other ?: own);
-			if (side == BEFORE || !other)
-				add_pair(c, &pair);
+static bool has_operands(const struct merge *merge, const struct metric *metric)
+{
+	for (size_t i = 0; i < metric->nr_operands; i++)
+		if (!result_has_event(metric->operands[i], &merge->all) &&
+		    strcasecmp(metric->operands[i], METRIC_SECONDS) != 0)
+			return false;
+	return true;
+}
+
+/*
+ * A metric that one run defined applies to the other too, if that has the events; so do both
+ * meanings of one name. A group on two kinds of processor has only each run's own.
+ */
+static void compare_metric(struct comparison *c, const struct view *const *views,
+			   const char *region, int side, const struct metric *own)
+{
+	const struct merge *here = c->merge[side], *there = c->merge[!side];
+	const struct metric *other = metrics_find(&there->metrics, own->name);
+	struct pair pair = { .name = own->name, .region = region };
+	int places[METRIC_MAX_OPERANDS];
+	char *long_name = NULL;
+
+	if (other && !same_expression(own->expression, other->expression)) {
+		if (has_operands(there, own) || has_operands(here, other)) {
+			long_name = xasprintf("%s = %s", own->name, own->expression);
+			pair.name = long_name;
+			other = NULL;
+		} else {
+			pair.unlike = "different expressions";
 		}
 	}
+	metric_find_operands(own, here->all.events, here->all.nr_events, places);
+	for (size_t i = 0; !pair.unlike && i < own->nr_operands; i++)
+		pair.unlike = compare_levels(c, side, places[i]);
+	if (views[side])
+		pair.value[side] = view_metric(views[side], &here->all, own);
+	if (views[!side])
+		pair.value[!side] = view_metric(views[!side], &there->all, other ?: own);
+	if (side == BEFORE || !other)
+		add_pair(c, &pair);
+	free(long_name);
 }
 
 static void compare(struct comparison *c, const char *region)
@@ -157,7 +212,9 @@ static void compare(struct comparison *c, const char *region)
 		views[side] = region ? merge_region(c->merge[side], region) :
 				       &c->merge[side]->views[VIEW_RANK];
 	compare_events(c, views, region);
-	compare_metrics(c, views, region);
+	for (int side = 0; side < NR_SIDES; side++)
+		for (size_t i = 0; i < c->merge[side]->metrics.nr; i++)
+			compare_metric(c, views, region, side, &c->merge[side]->metrics.metric[i]);
 }
 
 static void compare_all(struct comparison *c)

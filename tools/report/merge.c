@@ -58,6 +58,8 @@ static void match_events(struct merger *m)
 			    m->merge->launch.path, RESULT_MAX_EVENTS);
 		if (strcmp(all->events[m->event[i]].source ?: "", event->source ?: "") != 0)
 			result_warn(all, "%s does not have the same source in every rank", event->name);
+		if (event_levels_differ(&all->events[m->event[i]], event))
+			result_warn(all, "%s does not have the same levels in every rank", event->name);
 	}
 	m->member.nr_counts = all->nr_events;
 	m->member.counts = xcalloc(all->nr_events, sizeof(*m->member.counts));
