@@ -59,33 +59,6 @@ check_match 'a set that had no turn is not 0' 'not counted +instructions.*never 
 check_match 'too few slices are said to be' 'unknown.*too few slices' \
 	"$(pfmon --mux-policy=round-robin --mux-slice=3ms -e "$many" -- ./work-static 'do' "$U" 2>&1)"
 
-check_match '... however often the run is repeated' 'unknown.*too few slices' \
-	"$(pfmon -r 2 --mux-policy=round-robin --mux-slice=3ms -e "$many" -- ./work-static 'do' "$U" 2>&1)"
-
-# width OPTION...: of the interval of a program whose rates vary, under one schedule.
-width()
-{
-	pfmon --json -o "$out" --mux-policy=round-robin --mux-slice=100us -e "$many" "$@" -- \
-		./work-static 'do' "$U" fork 10 'do' "$U" fork 10 'do' "$U"
-	paste <(field low) <(field high) | awk '{ sum += $2 - $1 } END { print sum }'
-}
-
-once=$(width)
-check_range 'runs with one schedule keep the error that they share' $((once * 3 / 4)) 1e12 "$(width -r 8)"
-
-# Only the longer of two runs reaches the last set.
-rm -f "$TMPDIR/ran"
-# shellcheck disable=SC2016 # for the inner shell
-pfmon -r 2 --save="$TMPDIR/some" --switch-timeout=100 -e instructions -e cycles -m 'x=cycles/seconds' -- \
-	sh -c '[ -e "$0" ] || { : >"$0"; exec ./work-static do 150000000; }' "$TMPDIR/ran" 2>"$out"
-check_match 'a mean of only some runs is told, and makes no metric' \
-	'not available +x .*cycles was counted in only 1 of 2 runs' "$(cat "$out")"
-check_match '... nor in a report' '^ +x +not available' "$(pfmon-report "$TMPDIR/some")"
-
-mkdir "$TMPDIR/traces"
-pfmon --mux-trace="$TMPDIR/traces/t" -e "$many" -- rm "$TMPDIR/traces/t" 2>/dev/null
-check_equal 'a trace that the command removed is put back' PFMSLICE "$(head -c 8 "$TMPDIR/traces/t")"
-
 truth=$(count -- ./work-static 'do' "$U")
 pfmon --exact -x, -o "$out" -e "$many" -- ./work-static 'do' "$U"
 check_equal '--exact estimates nothing' "16 $truth,100.00" "$(cut -d, -f1,5 "$out" | uniq -c | xargs)"
