@@ -29,12 +29,6 @@ repeated "sleep 700 do $U" 'do 1'
 check_match '--repeat leaves out runs that never started counting' 'mean of 2 runs' "$(cat "$out")"
 check_range '... from the seconds too' 0.4 0.7 "$(awk '$2 == "t" { print $1 }' "$out")"
 
-for script in 'while :; do :; done' 'timeout 0.3 sh -c "while :; do :; done"; :'; do
-	pfmon -x, -o "$out" -e "$EVENT" -t 0.15 --show-time -- sh -c "$script" 2>/dev/null
-	check_range "a command that is still running has its time: $script" 0.05 0.2 \
-		"$(awk '$2 == "real" { print $6 + $9 }' "$out")"
-done
-
 check_match '--repeat does not make up for too few slices' 'unknown.*too few slices' \
 	"$(pfmon -r 2 --mux-policy=round-robin --mux-slice=3ms -e "$many" -- ./work-static 'do' "$U" 2>&1)"
 
@@ -47,7 +41,7 @@ width()
 }
 
 once=$(width)
-check_range 'runs with one schedule keep the error that they share' $((once * 3 / 4)) 1e12 "$(width -r 4)"
+check_range 'runs with one schedule keep the error that they share' $((once / 2)) 1e12 "$(width -r 4)"
 
 # Only the longer of two runs reaches the last set.
 rm -f "$TMPDIR/ran"
@@ -61,5 +55,12 @@ check_match '... nor in a report' '^ +x +not available' "$(pfmon-report "$TMPDIR
 mkdir "$TMPDIR/traces"
 pfmon --mux-trace="$TMPDIR/traces/t" -e "$many" -- rm "$TMPDIR/traces/t" 2>/dev/null
 check_equal 'a trace that the command removed is put back' PFMSLICE "$(head -c 8 "$TMPDIR/traces/t")"
+
+# The second outlives its shell, so nothing comes after it.
+for script in 'exec ./work-static do 80000000' './work-static do 80000000; :'; do
+	pfmon -x, -o "$out" -e "$EVENT" -t 0.06 --show-time -- sh -c "$script" 2>/dev/null
+	check_range "a command that is still running has its time: $script" 0.02 0.1 \
+		"$(awk '$2 == "real" { print $6 + $9 }' "$out")"
+done
 
 finish

@@ -213,7 +213,7 @@ static void find_newest(struct saved_launch *newest, const char *run, DIR *direc
 				 entry->d_name);
 		list_launch(&launch, path);
 		free(path);
-		if (any_rank_ran(&launch)) {
+		if (launch.nr_files && any_rank_ran(&launch)) {
 			uint64_t time = launch_time(&launch);
 
 			if (!nr++ || time > newest_time) {
