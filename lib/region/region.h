@@ -162,7 +162,7 @@ struct pfm_region_thread *pfm_region_thread(void);
 int pfm_region_read(struct pfm_region_thread *thread);
 /* After a read that did not return 0: spoils the calls up to @top, and tries to go on. */
 void pfm_region_recover(struct pfm_region_thread *thread, int status, struct pfm_frame *top);
-/* Passes on pfmon_error(), and counts only calls from now on. */
+/* Passes on pfmon_error(), spoils the open calls, and counts only calls from now on. */
 void pfm_region_give_up(struct pfm_region_thread *thread);
 /* Whether @name was begun before the fork that made this process.  Ends it. */
 bool pfm_region_end_inherited(const char *name, size_t length);

@@ -192,12 +192,21 @@ int pfm_region_read(struct pfm_region_thread *thread)
 	return uncounted_ns != 0;
 }
 
+static void spoil_up_to(struct pfm_region_thread *thread, struct pfm_frame *top)
+{
+	for (; top != thread->bottom; top = pfm_frame_step(top, -1, thread->quads))
+		top->region->spoilt = true;
+}
+
 void pfm_region_give_up(struct pfm_region_thread *thread)
 {
 	struct pfmon *mon = thread->mon;
 	int error = errno;
 
 	pfm_store_complain();
+	/* Only the first time: a program that is past a limit comes here with each marker. */
+	if (mon)
+		spoil_up_to(thread, thread->top);
 	thread->mon = NULL;
 	become(thread);
 	pfmon_close(mon);
@@ -241,6 +250,5 @@ void pfm_region_recover(struct pfm_region_thread *thread, int status, struct pfm
 		pfm_region_give_up(thread);
 	else
 		replace_monitor(thread, top != thread->bottom && !thread->calibrating);
-	for (; top != thread->bottom; top = pfm_frame_step(top, -1, thread->quads))
-		top->region->spoilt = true;
+	spoil_up_to(thread, top);
 }

@@ -177,10 +177,12 @@ static void too_deep(void)
 	int depth = 0;
 
 	region("fine", 4);
+	pfmon_region_begin("around");
 	while (!pfmon_region_begin("deep"))
 		depth++;
 	region("later", 1);
 	pfmon_region_end("deep");
+	pfmon_region_end("around");
 	printf("%d\n", depth);
 }
 

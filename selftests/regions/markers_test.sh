@@ -76,10 +76,11 @@ check_match 'with the reason' 'too long; keep it to 4096 bytes' "$csv"
 check_equal 'and the rest goes on' '1 4 4' "$(rows fine)"
 
 faults too-deep
-check_equal 'nesting has a limit' 65536 "$output"
+check_equal 'nesting has a limit' 65535 "$output"
 check_match 'with the reason' 'nested more than 65536 deep' "$csv"
 check_equal 'what came before it stands' '1 4 4' "$(rows fine)"
 check_equal 'what it cut short is not counted' '1 <not counted> <not counted>' "$(rows deep)"
+check_equal 'nor is a region around that' '1 <not counted> <not counted>' "$(rows around)"
 
 room=$(($(getconf PAGESIZE) / 1024 + 64))
 check_match 'so has the room for regions' "need more than $room KiB" \
