@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Opening the descriptors and rings that a monitor needs of perf. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -13,6 +14,7 @@
 
 #define SIDE_BAND_BYTES (128 << 10)
 #define EXITS_BYTES (16 << 10)
+#define OFFLINE_RING_BYTES (16 << 10)
 #define PROCESS_ATTEMPTS 16
 
 /* The descriptors whose rings the others on a CPU write to, plus one: 0 is none yet. */
@@ -22,13 +24,35 @@ struct ring_owners {
 
 struct opener {
 	struct pfmon *mon;
-	struct pfm_ids online;
+	struct pfm_ids online, present;
 	struct ring_owners *owners;	/* by CPU + 1 */
 };
 
 static bool is_ours(const struct pfm_event *event)
 {
 	return event->info.source == PFMON_SOURCE_PERF;
+}
+
+/* A thread may yet run there, so it gets counters there too. */
+static bool is_offline(const struct opener *opener, int cpu)
+{
+	return cpu >= 0 && opener->present.count && !pfm_ids_have(&opener->online, cpu);
+}
+
+/* A PMU may know nothing of a CPU that was never online.  Time there then shows as not running. */
+static bool can_do_without(const struct opener *opener, const struct pfm_event *event, int cpu)
+{
+	return errno == ENOENT && event->code.core && is_offline(opener, cpu);
+}
+
+/* A user may lock memory for each CPU that is online, so the others get little. */
+static size_t ring_size_on(const struct opener *opener, int cpu, size_t usual)
+{
+	size_t size = OFFLINE_RING_BYTES;
+
+	while (size < 2 * (size_t)opener->mon->options.stack_bytes)
+		size *= 2;
+	return is_offline(opener, cpu) ? MIN(size, usual) : usual;
 }
 
 /* perf refuses an event on a CPU of another kind, so that CPU is left out and reported. */
@@ -144,12 +168,14 @@ static struct pfm_counter *open_sampler(struct opener *opener, struct pfm_event 
 	if (*owner)
 		return redirect(counter->fd, *owner - 1) ? NULL : counter;
 	*owner = counter->fd + 1;
-	return pfm_rings_map(mon, &mon->rings, counter->fd, 0, pfm_ring_size(mon),
+	return pfm_rings_map(mon, &mon->rings, counter->fd, 0,
+			     ring_size_on(opener, cpu, pfm_ring_size(mon)),
 			     &pfm_format_samples, 0) ? NULL : counter;
 }
 
 static void on_signal(struct pfmon *mon, struct pfm_event *event, void *ucontext)
 {
+	pfm_throttle_collect(mon, event);
 	pfm_overflow_call(mon, event, 0, ucontext);
 }
 
@@ -210,11 +236,12 @@ static int open_side_band(struct opener *opener, pid_t tid, int cpu)
 		return redirect(counter->fd, *owner - 1);
 	*owner = counter->fd + 1;
 	return pfm_rings_map(mon, for_user ? &mon->rings : &mon->perf->own_rings, counter->fd, 0,
-			     SIDE_BAND_BYTES, &pfm_format_side_band, 0);
+			     ring_size_on(opener, cpu, SIDE_BAND_BYTES), &pfm_format_side_band, 0);
 }
 
-static int open_unsampled(struct pfmon *mon, pid_t tid, int cpu)
+static int open_unsampled(struct opener *opener, pid_t tid, int cpu)
 {
+	struct pfmon *mon = opener->mon;
 	size_t leader_group = SIZE_MAX;
 	int leader = -1;
 
@@ -226,6 +253,8 @@ static int open_unsampled(struct pfmon *mon, pid_t tid, int cpu)
 		    leave_out(mon, event, tid, cpu))
 			continue;
 		fd = open_counting(mon, event, tid, cpu, joins ? leader : -1);
+		if (fd < 0 && can_do_without(opener, event, cpu))
+			continue;
 		if (fd < 0)
 			return -1;
 		if (event->code.core && !joins) {
@@ -241,12 +270,13 @@ static int open_writers(struct opener *opener, pid_t tid, int cpu)
 {
 	struct pfmon *mon = opener->mon;
 
-	if (pfm_splits_by_thread(mon) && open_unsampled(mon, tid, cpu))
+	if (pfm_splits_by_thread(mon) && open_unsampled(opener, tid, cpu))
 		return -1;
 	for_each_event(event, mon)
 		if (is_ours(event) && pfm_is_sampled(event) && !event->code.host_wide &&
 		    !leave_out(mon, event, tid, cpu) &&
-		    !open_sampler(opener, event, event->code.type, tid, cpu))
+		    !open_sampler(opener, event, event->code.type, tid, cpu) &&
+		    !can_do_without(opener, event, cpu))
 			return -1;
 	/* The module knows its threads; without it they are known from the side band. */
 	if (pfm_has_flag(mon, PFMON_SIDE_BAND) ||
@@ -262,14 +292,14 @@ static int open_thread(struct opener *opener, pid_t tid)
 
 	/* An event that is not inherited stops perf from swapping our events with a child's. */
 	if (pfm_splits_by_thread(mon) ? !add_counter(mon, &anchor, NULL, tid, -1, -1) :
-					open_unsampled(mon, tid, -1))
+					open_unsampled(opener, tid, -1))
 		return -1;
 	if (pfm_has_flag(mon, PFMON_PER_THREAD) && pfm_threads_add(mon, tid))
 		return -1;
 	if (!pfm_inherits(mon))
 		return open_writers(opener, tid, -1);
-	for (size_t i = 0; i < opener->online.count; i++)
-		if (open_writers(opener, tid, opener->online.ids[i]))
+	for (size_t i = 0; i < opener->present.count; i++)
+		if (open_writers(opener, tid, opener->present.ids[i]))
 			return -1;
 	return 0;
 }
@@ -281,7 +311,7 @@ static int open_cpu(struct opener *opener, int id)
 	size_t first = perf->count;
 	struct pfm_cpu *cpu;
 
-	if (open_unsampled(opener->mon, -1, id) || open_writers(opener, -1, id))
+	if (open_unsampled(opener, -1, id) || open_writers(opener, -1, id))
 		return -1;
 	if (perf->count == first)
 		return 0;
@@ -363,6 +393,25 @@ static int open_process(struct opener *opener)
 	return result;
 }
 
+/* See pfm_privileged_gap(). */
+static int open_exec_witness(struct pfmon *mon)
+{
+	struct perf_event_attr attr = dummy_attr();
+
+	attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	attr.disabled = 1;
+	attr.enable_on_exec = 1;
+	/* Or perf could no longer swap the threads' events at a switch. */
+	set_inheritance(&attr, mon);
+	if (!add_counter(mon, &attr, NULL, mon->options.pid, -1, -1))
+		return -1;
+	mon->perf->execs.witness = mon->perf->count;
+	snprintf(mon->perf->execs.program, sizeof(mon->perf->execs.program), "/proc/%d/exe",
+		 mon->options.pid);
+	return 0;
+}
+
 static int open_target(struct opener *opener)
 {
 	struct pfmon *mon = opener->mon;
@@ -377,7 +426,9 @@ static int open_target(struct opener *opener)
 	for_each_event(event, mon)
 		if (!result && event->code.host_wide)
 			result = open_host_wide(opener, event);
-	return result;
+	if (!result && mon->options.target == PFMON_TARGET_EXEC && !mon->module)
+		result = open_exec_witness(mon);
+	return result ?: pfm_throttle_watch(mon);
 }
 
 static bool writes_records(const struct pfmon *mon)
@@ -404,11 +455,15 @@ static int open_once(struct pfmon *mon)
 		return -1;
 	if (writes_records(mon))
 		result = pfm_cpus_online(&opener.online);
+	if (!result && writes_records(mon) && pfm_inherits(mon))
+		result = pfm_cpus_from_file(&opener.present, "/sys/devices/system/cpu/present");
 	highest = MAX(pfm_ids_highest(&opener.online), pfm_ids_highest(&mon->cpus));
+	highest = MAX(highest, pfm_ids_highest(&opener.present));
 	opener.owners = calloc((size_t)highest + 2, sizeof(*opener.owners));
 	if (!result)
 		result = opener.owners ? open_target(&opener) : pfm_fail_memory();
 	free(opener.online.ids);
+	free(opener.present.ids);
 	free(opener.owners);
 	return result;
 }
@@ -433,6 +488,8 @@ void pfm_counters_close(struct pfmon *mon)
 	if (!perf)
 		return;
 	pfm_rings_close(&perf->own_rings);
+	pfm_rings_close(&perf->throttle_rings);
+	free(perf->execs.unmapped.ids);
 	while (perf->count)
 		close(perf->counters[--perf->count].fd);
 	pfm_parts_free(&perf->threads);

@@ -62,7 +62,17 @@ struct pfm_tally {
 	size_t last_counter;		/* from 1; 0 if perf does not serve it */
 	uint64_t sampled;
 	bool throttled;
+	size_t throttle_ring;		/* from 1; 0 unless a callback may get it throttled */
 	size_t unlike_cpus;		/* of the monitor's, whose kind of core lacks it */
+};
+
+/* For privileged.c */
+struct pfm_execs {
+	size_t witness;			/* a counter, from 1; or 0 */
+	bool began;			/* it has seen the command run */
+	char program[32];		/* the command's link in /proc */
+	struct pfm_ids unmapped;	/* unsorted: threads between an exec and its first mapping */
+	bool dropped;			/* one of those has lost its events */
 };
 
 struct pfm_perf {
@@ -77,6 +87,8 @@ struct pfm_perf {
 	struct pfm_rings own_rings;	/* whose records are not the user's */
 	bool lost_records;		/* of those */
 	struct pfm_parts threads;	/* names, and the counts of those that have exited */
+	struct pfm_rings throttle_rings;
+	struct pfm_execs execs;
 };
 
 /*
@@ -114,6 +126,17 @@ int pfm_sampler_add(struct pfm_perf *perf, int fd, const struct pfm_event *event
 /* Fills in a count from a reading. */
 struct pfmon_count pfm_count_of(const struct pfmon *mon, const struct pfm_counter *counter,
 				const struct pfm_reading *reading);
+
+/* Throttling of events with callbacks.  The last two are async-signal-safe. */
+int pfm_throttle_watch(struct pfmon *mon);
+/* At each of the event's signals. */
+void pfm_throttle_collect(struct pfmon *mon, const struct pfm_event *event);
+bool pfm_was_throttled(const struct pfmon *mon, const struct pfm_event *event);
+
+/* Looks for set-uid programs in the side band. */
+int pfm_privileged_note(struct pfmon *mon, const struct pfmon_record *record);
+/* PFMON_GAP_PRIVILEGED if one is known to have run, or 0.  Async-signal-safe. */
+uint32_t pfm_privileged_gap(struct pfmon *mon);
 
 int pfm_threads_add(struct pfmon *mon, pid_t tid);
 int pfm_threads_note(struct pfmon *mon, const struct pfmon_record *record);

@@ -178,7 +178,7 @@ static int deliver_side_band(const struct pfm_walk *walk,
 	default:
 		return 0;
 	}
-	if (pfm_threads_note(walk->mon, &record))
+	if (pfm_threads_note(walk->mon, &record) || pfm_privileged_note(walk->mon, &record))
 		return -1;
 	return walk->visit ? walk->visit(&record, walk->data) : 0;
 }

@@ -106,7 +106,7 @@ struct pfmon_count pfm_count_of(const struct pfmon *mon, const struct pfm_counte
 	}
 	if (mon->perf->missed_threads && !code->host_wide)
 		gaps |= PFMON_GAP_LOST_THREAD;
-	if (mon->perf->tallies[counter->event->index].throttled)
+	if (pfm_was_throttled(mon, counter->event))
 		gaps |= PFMON_GAP_THROTTLED;
 	pfm_count_estimate(&count, &result, enabled_ns, unlike_ns);
 	count.gaps = gaps;
@@ -194,7 +194,9 @@ static int add_to_sum(const struct pfm_counter *counter, const struct pfmon_coun
 	return 0;
 }
 
-static int read_total(struct pfmon *mon, const struct pfm_event *event, struct pfmon_count *count)
+/* @target_gaps are those of all events that follow the target. */
+static int read_total(struct pfmon *mon, const struct pfm_event *event, uint32_t target_gaps,
+		      struct pfmon_count *count)
 {
 	size_t unlike_cpus = mon->perf->tallies[event->index].unlike_cpus;
 	struct pfm_sum sum = {};
@@ -210,23 +212,31 @@ static int read_total(struct pfmon *mon, const struct pfm_event *event, struct p
 		});
 	}
 	*count = pfm_sum_result(&sum);
+	if (!event->code.host_wide)
+		count->gaps |= target_gaps;
 	return 0;
 }
 
 static int read_totals(struct pfmon *mon, struct pfmon_count *counts, size_t n)
 {
+	uint32_t gaps = pfm_privileged_gap(mon);
 	int result = 0;
 
+	/* The module was read first, and any thread that it lets go has lost perf's events too. */
+	for (size_t i = 0; mon->module && i < n; i++)
+		if (mon->events[i].info.source == PFMON_SOURCE_MODULE)
+			gaps |= counts[i].gaps & PFMON_GAP_PRIVILEGED;
 	pfm_hotplug_enter(mon, true);
 	for (size_t i = 0; !result && i < n; i++)
 		if (mon->events[i].info.source == PFMON_SOURCE_PERF)
-			result = read_total(mon, &mon->events[i], &counts[i]);
+			result = read_total(mon, &mon->events[i], gaps, &counts[i]);
 	pfm_hotplug_leave(mon);
 	return result;
 }
 
 static int read_raw(struct pfmon *mon, uint64_t *values)
 {
+	uint32_t gaps = pfm_privileged_gap(mon);
 	int result = 0;
 
 	pfm_hotplug_enter(mon, false);
@@ -235,7 +245,7 @@ static int read_raw(struct pfmon *mon, uint64_t *values)
 
 		if (event->info.source != PFMON_SOURCE_PERF)
 			continue;
-		if (read_total(mon, event, &count)) {
+		if (read_total(mon, event, gaps, &count)) {
 			result = -1;
 			break;
 		}

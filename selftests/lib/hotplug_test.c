@@ -188,4 +188,28 @@ TEST_F(cpu, its_return_wakes_a_sampler_who_resumes)
 	EXPECT_WORKS(3, PFMON_GAP_OFFLINE);
 }
 
+/* These two kinds of monitor have a counter on each CPU. */
+TEST_F(cpu, a_thread_is_counted_on_one_that_was_offline_at_the_attach)
+{
+	for (int sampled = 0; sampled < 2; sampled++) {
+		int samples = 0;
+
+		pfmon_close(self->mon);
+		self->mon = pfmon_new("page-faults,{cycles,instructions}",
+				      OPTIONS(.flags = PFMON_INHERIT | (sampled ? 0 : PFMON_PER_THREAD),
+					      .source = PFMON_SOURCE_PERF));
+		if (sampled)
+			ASSERT_OK(pfmon_set_period(self->mon, FAULTS, PERIOD(.long_period = 100)));
+		ASSERT_EQ(0, write_number(ONLINE, 0));
+		START();
+		ASSERT_EQ(0, write_number(ONLINE, 1));
+		work_there();
+		READ();
+		EXPECT_WITHIN(PAGES, PAGES + STRAY, self->counts[FAULTS].value);
+		EXPECT_LE(10 * MILLION, self->counts[INSTRUCTIONS].raw);
+		ASSERT_OK(pfmon_each_record(self->mon, count_samples, &samples));
+		EXPECT_EQ(sampled * PAGES / 100, samples);
+	}
+}
+
 TEST_HARNESS_MAIN

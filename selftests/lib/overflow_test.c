@@ -247,6 +247,54 @@ static void mask_overflows(int how)
 	sigprocmask(how, &signals, NULL);
 }
 
+TEST_F(slow_rate, a_count_with_a_callback_is_whole_or_says_that_it_is_short)
+{
+	bool module = core_source() == PFMON_SOURCE_MODULE;
+
+	/* Alone, with the signal blocked, and as the second of a set. */
+	for (int round = 0; round < 3; round++) {
+		struct pfmon *mon = pfmon_new(round == 2 ? "{instructions,cycles}" : "cycles", NULL);
+		size_t last = pfmon_event_count(mon) - 1;
+		struct pfmon_count counts[2];
+		int calls = 0, status;
+		uint64_t raw[2];
+
+		ASSERT_OK(pfmon_on_overflow(mon, last, 100000, count_call, &calls));
+		ASSERT_OK(pfmon_attach(mon));
+		mask_overflows(round == 1 ? SIG_BLOCK : SIG_UNBLOCK);
+		ASSERT_OK(pfmon_start(mon));
+		known_loop(20 * MILLION);
+		ASSERT_OK(pfmon_stop(mon));
+		ASSERT_OK(pfmon_read(mon, counts, last + 1));
+		EXPECT_EQ(module, counts[last].raw >= 20 * MILLION);
+		EXPECT_EQ(module ? 0 : PFMON_GAP_THROTTLED, counts[last].gaps);
+		EXPECT_TRUE(counts[0].raw >= 20 * MILLION || counts[0].gaps);
+		/* A forked child has none of the rings. */
+		if (!fork())
+			_exit(pfmon_read_raw(mon, raw) < 0);
+		wait(&status);
+		EXPECT_EQ(0, status);
+		mask_overflows(SIG_UNBLOCK);
+		pfmon_close(mon);
+	}
+}
+
+TEST(more_callbacks_than_a_ring_holds_are_no_gap)
+{
+	struct pfmon *mon = pfmon_new("cycles", NULL);
+	struct pfmon_count count;
+	int calls = 0;
+
+	if (on_debug_kernel())
+		return;
+	ASSERT_OK(pfmon_on_overflow(mon, 0, 100000, count_call, &calls));
+	ASSERT_OK(pfmon_attach(mon) ?: pfmon_start(mon));
+	known_loop(60 * MILLION);
+	ASSERT_OK(pfmon_stop(mon) ?: pfmon_read(mon, &count, 1));
+	EXPECT_LE(600, calls);
+	EXPECT_EQ(0, count.gaps);
+}
+
 TEST(counting_goes_on_while_the_signal_is_blocked)
 {
 	for (int yields = 0; yields < 2; yields++) {
