@@ -10,45 +10,8 @@
 
 #include <kselftest_harness.h>
 
-#include "common.h"
 #include "regions/hogs.h"
-
-#define LOOP	1000000
-/* What PAPI and the test run between a start and a read. */
-#define SLACK	1500
-
-#define EXPECT_ABOUT(truth, value, slack) do {	\
-	EXPECT_GE(value, truth);		\
-	EXPECT_LE(value, (truth) + (slack));	\
-} while (0)
-
-static int set_of(int first, int second)
-{
-	int set = empty_set();
-
-	OK(PAPI_add_event(set, first));
-	if (second)
-		OK(PAPI_add_event(set, second));
-	return set;
-}
-
-static void count_loop(int set, uint64_t instructions, long long *values)
-{
-	OK(PAPI_start(set));
-	known_loop(instructions);
-	OK(PAPI_stop(set, values));
-}
-
-static int multiplexed_set(int events)
-{
-	int set = empty_set();
-
-	OK(PAPI_multiplex_init());
-	OK(PAPI_set_multiplex(set));
-	for (int i = 0; i < events; i++)
-		OK(add_spelling(set, i));
-	return set;
-}
+#include "sets.h"
 
 TEST(the_module_counts_presets_and_native_events)
 {
@@ -193,16 +156,24 @@ TEST(a_full_set_refuses_more_and_stopped_sets_hold_no_counters)
 
 TEST(counters_lost_to_perf_give_an_error_and_no_short_count)
 {
-	long long values[2];
+	long long values[2], cycles;
 	int hogs[HOGS], set;
 
 	hogs_open(hogs);
 	set = set_of(PAPI_TOT_INS, 0);
 	OK(add_spelling(set, 2));
+	count_loop(set, LOOP, values);
 	OK(PAPI_start(set));
 	hogs_feed(hogs);
 	EXPECT_EQ(PAPI_ECLOST, PAPI_read(set, values));
 	EXPECT_EQ(PAPI_ECLOST, PAPI_stop(set, values));
+	EXPECT_EQ(-1, values[0]);
+	EXPECT_EQ(PAPI_ECLOST, PAPI_read(set, values));
+	EXPECT_EQ(PAPI_ECLOST, PAPI_read_ts(set, values, &cycles));
+	EXPECT_EQ(PAPI_ECLOST, PAPI_accum(set, values));
+	OK(PAPI_reset(set));
+	OK(PAPI_read(set, values));
+	EXPECT_EQ(0, values[0]);
 	count_loop(set, LOOP, values);
 	EXPECT_ABOUT(LOOP, values[1], SLACK);
 }
@@ -275,6 +246,31 @@ TEST(inherit)
 	EXPECT_ABOUT(3 * LOOP, value, LOOP / 100);
 }
 
+/* To the kernel, an exec with two user ids is one of a set-uid program. */
+TEST(a_child_that_could_not_be_followed_gives_an_error)
+{
+	long paranoid = read_number(SYSCTL("perf_event_paranoid"));
+
+	ASSERT_EQ(0, write_number(SYSCTL("perf_event_paranoid"), 2));
+	ASSERT_EQ(0, setresuid(1000, 1000, 0));
+	prctl(PR_SET_DUMPABLE, 1);
+	for (int multiplexed = 0; multiplexed < 2; multiplexed++) {
+		int set = multiplexed ? multiplexed_set(0) : empty_set();
+		PAPI_option_t option = { .inherit = { set, PAPI_INHERIT_ALL } };
+		long long value;
+
+		OK(PAPI_set_opt(PAPI_INHERIT, &option));
+		OK(PAPI_add_event(set, PAPI_TOT_INS));
+		OK(PAPI_start(set));
+		if (!fork())
+			_exit(seteuid(0) || execlp("true", "true", NULL));
+		wait(NULL);
+		EXPECT_EQ(PAPI_ECLOST, PAPI_read(set, &value));
+		EXPECT_EQ(PAPI_ECLOST, PAPI_stop(set, &value));
+	}
+	EXPECT_EQ(0, seteuid(0) ?: write_number(SYSCTL("perf_event_paranoid"), paranoid));
+}
+
 TEST(a_forked_child_counts_itself_and_leaves_its_parent_running)
 {
 	int set = set_of(PAPI_TOT_INS, 0), status;
@@ -326,30 +322,13 @@ TEST(a_multiplexed_count_never_falls)
 	EXPECT_GT(after[SPELLINGS - 1], LOOP);
 }
 
-/* Defines NOTHING, the difference of two spellings of one event. */
-static void define_derived_event(void)
-{
-	char path[4096];
-	FILE *file;
-
-	snprintf(path, sizeof(path), "%s/events", getenv("TMPDIR"));
-	file = fopen(path, "w");
-	empty_set();
-	for (char * const *pmu = PAPI_get_component_info(0)->pmu_names; *pmu; pmu++)
-		fprintf(file, "CPU,%s\n", *pmu);
-	PAPI_shutdown();
-	fputs("EVENT,NOTHING,DERIVED_SUB,perf::INSTRUCTIONS,perf::INSTRUCTIONS:k=0:u=1\n", file);
-	fclose(file);
-	setenv("PAPI_USER_EVENTS_FILE", path, 1);
-}
-
 /* The module chooses the first set at random, so this takes a few tries. */
 TEST(an_event_that_has_had_no_turn_is_not_zero)
 {
 	long long values[SPELLINGS + 1] = {};
 	int set = PAPI_NULL;
 
-	define_derived_event();
+	define_derived_events();
 	for (int tries = 0; tries < (on_debug_kernel() ? 3 : 100) && values[0] != -1; tries++) {
 		if (tries)
 			OK(PAPI_cleanup_eventset(set));
@@ -371,7 +350,7 @@ TEST(the_operands_of_a_derived_event_share_a_set)
 	long long values[SPELLINGS + 1];
 	int set;
 
-	define_derived_event();
+	define_derived_events();
 	set = multiplexed_set(SPELLINGS);
 	OK(PAPI_add_named_event(set, "NOTHING"));
 	OK(PAPI_start(set));
@@ -383,6 +362,79 @@ TEST(the_operands_of_a_derived_event_share_a_set)
 	OK(PAPI_stop(set, values));
 	EXPECT_GT(values[0], LOOP / 2);
 	EXPECT_EQ(0, values[SPELLINGS]);
+}
+
+TEST(operands_that_differ_only_in_their_masks_are_told_apart)
+{
+	long long value;
+	int set;
+
+	define_derived_events();
+	set = empty_set();
+	OK(PAPI_add_named_event(set, "SURPLUS"));
+	count_loop(set, 10 * LOOP, &value);
+	EXPECT_ABOUT(5 * LOOP, value, 5 * LOOP);
+}
+
+/* Returns how often the event fell from one read to the next. */
+static int falls_of(const char *name)
+{
+	long long values[SPELLINGS + 1], before = -1;
+	int set, falls = 0;
+
+	define_derived_events();
+	set = multiplexed_set(SPELLINGS);
+	OK(PAPI_add_named_event(set, name));
+	OK(PAPI_start(set));
+	for (int round = 0; round < 200; round++) {
+		if (round % 100 < 50)
+			known_loop(LOOP / 5);
+		for (int i = 0; round % 100 >= 50 && i < 200; i++)
+			getppid();
+		OK(PAPI_read(set, values));
+		falls += values[SPELLINGS] < before;
+		before = values[SPELLINGS];
+	}
+	return falls;
+}
+
+TEST(a_multiplexed_difference_that_grows_never_falls)
+{
+	EXPECT_EQ(0, falls_of("IN_KERNEL"));
+}
+
+TEST(a_multiplexed_difference_that_shrinks_does_fall)
+{
+	EXPECT_LT(0, falls_of("SURPLUS"));
+}
+
+/* The first stretch is shorter than a slice, so some set has no turn in it. */
+TEST(a_sum_makes_up_for_the_time_before_the_first_turn)
+{
+	for (int stops = 0; stops < 2 && !on_debug_kernel(); stops++) {
+		long long sums[SPELLINGS] = {}, first[SPELLINGS], rest[SPELLINGS];
+		int set = multiplexed_set(SPELLINGS), late = 0;
+
+		for (int i = 1; i < SPELLINGS; i += 2)
+			sums[i] = LOOP;
+		OK(PAPI_start(set));
+		known_loop(LOOP / 40);
+		OK(stops ? PAPI_stop(set, NULL) : PAPI_OK);
+		OK(PAPI_accum(set, sums));
+		memcpy(first, sums, sizeof(first));
+		OK(stops ? PAPI_start(set) : PAPI_OK);
+		known_loop(20 * LOOP);
+		OK(PAPI_stop(set, rest));
+		OK(PAPI_accum(set, sums));
+		for (int i = 0; i < SPELLINGS; i++) {
+			if (first[i] > i % 2 * LOOP)
+				continue;
+			late += first[i] == -1;
+			EXPECT_EQ(i % 2 ? LOOP : -1, first[i]);
+			EXPECT_ABOUT(LOOP / 50, sums[i] - rest[i] - i % 2 * LOOP, LOOP / 2);
+		}
+		EXPECT_LT(0, late);
+	}
 }
 
 static int overflows, in_loop;

@@ -16,6 +16,9 @@
 /* As many as PAPI's perf_event component takes. */
 #define MAX_EVENTS 384
 
+/* Gaps that have no length, and so never show that they have ended. */
+#define LASTING_GAPS (PFMON_GAP_LOST_THREAD | PFMON_GAP_PRIVILEGED | PFMON_GAP_THROTTLED)
+
 /* What PAPI lets a program choose for an event set. */
 struct set_options {
 	unsigned int levels;
@@ -33,7 +36,9 @@ struct event_set {
 	bool direct;			/* running, and PAPI's values are the monitor's, in order */
 	unsigned int forks;		/* papi_forks, when the monitor was made */
 	uint64_t missed_ns;		/* uncounted time, as of the last start or reset */
-	bool has_gaps;
+	int has_gaps;			/* what the last reading returned */
+	bool lost;			/* stopped, and its last run has no values */
+	uint32_t gaps;			/* PFMON_GAP_*, as far as they were looked at */
 	EventSetInfo_t *info;
 	struct set_options options;
 	struct estimates *estimates;	/* if multiplexed */
@@ -46,10 +51,27 @@ struct event_set {
 	int positions[MAX_EVENTS];	/* of each of the monitor's events */
 };
 
-/* In the monitor's order. */
+/* A derived event at its last read. */
+struct derivation {
+	bool valid;			/* false after a start or reset */
+	long long value;
+	long long counted;		/* the same of its operands' raw counts */
+};
+
+/* Time that a sum lacks, because its event had had no turn. */
+struct debt {
+	uint64_t ns;
+	long long sum;			/* as it was left; any other value is a new sum */
+};
+
 struct estimates {
+	/* In the monitor's order */
 	struct pfmon_count now[MAX_EVENTS];
 	struct pfmon_count base[MAX_EVENTS];
+
+	/* One for each of PAPI's events */
+	struct derivation derivations[MAX_EVENTS];
+	struct debt debts[MAX_EVENTS];
 };
 
 /* component.c */
@@ -89,11 +111,22 @@ int papi_set_stop(void *context, void *state);
 int papi_set_read(void *context, void *state, long long **values, int flags);
 /* For PAPI_read(), by papi.patch.  If it returns 0, the usual way must be taken. */
 int papi_set_read_directly(void *state, long long *values);
-/* For papi.patch too: whether a derived event has an operand that is not counted yet. */
-int papi_lacks_operand(const EventInfo_t *event, const long long *values);
+/* For papi.patch too. */
+int papi_set_was_lost(const void *state);
 int papi_set_reset(void *context, void *state);
 void papi_on_overflow(struct pfmon *mon, const struct pfmon_overflow *overflow, void *state);
 void papi_on_timer(int signal, siginfo_t *info, void *ucontext);
+
+/* estimates.c */
+
+/* Makes the last reading of a multiplexed set its zero. */
+void papi_estimates_rebase(struct event_set *set);
+/* Fills in its values from that reading, and returns PAPI's status. */
+int papi_estimates_update(struct event_set *set);
+/* For papi.patch: the value of a derived event; adding the last values to @sums. */
+long long papi_set_derive(EventSetInfo_t *info, int index,
+			  long long (*formula)(EventInfo_t *event, long long *operands));
+int papi_set_accumulate(EventSetInfo_t *info, long long *sums);
 
 #pragma GCC visibility pop
 

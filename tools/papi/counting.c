@@ -8,20 +8,19 @@
 
 #include "component.h"
 
-/* PAPI has no word for it, and an error would stop the many programs that read as they start. */
-#define NOT_COUNTED (-1)
-
 /* The time that went uncounted so far; if that cannot be told, a value that matches no other. */
-static uint64_t missed_time(const struct event_set *set)
+static uint64_t missed_time(struct event_set *set)
 {
 	struct pfmon_count counts[MAX(set->count, 1)];
 	uint64_t missed_ns = 0;
 
 	if (pfmon_read(set->mon, counts, (size_t)set->count))
 		return set->missed_ns + 1;
-	for (int i = 0; i < set->count; i++)
+	for (int i = 0; i < set->count; i++) {
 		missed_ns += counts[i].enabled_ns - counts[i].running_ns;
-	return missed_ns;
+		set->gaps |= counts[i].gaps;
+	}
+	return set->gaps & LASTING_GAPS ? set->missed_ns + 1 : missed_ns;
 }
 
 static int take_reading(struct event_set *set)
@@ -32,22 +31,20 @@ static int take_reading(struct event_set *set)
 		status = pfmon_read(set->mon, set->estimates->now, (size_t)set->count);
 	else
 		status = pfmon_read_raw(set->mon, set->raw);
-	set->has_gaps = status > 0;
-	return status < 0 ? papi_failure() : PAPI_OK;
+	if (status < 0)
+		return papi_failure();
+	set->has_gaps = status;
+	return PAPI_OK;
 }
 
 /* Makes the last reading the zero. */
 static void rebase(struct event_set *set)
 {
-	size_t count = (size_t)set->count;
-
 	if (set->estimates) {
-		memcpy(set->estimates->base, set->estimates->now, count * sizeof(struct pfmon_count));
-		for (size_t i = 0; i < count; i++)
-			set->values[i] = NOT_COUNTED;
+		papi_estimates_rebase(set);
 		return;
 	}
-	memcpy(set->base, set->raw, count * sizeof(*set->raw));
+	memcpy(set->base, set->raw, (size_t)set->count * sizeof(*set->raw));
 	if (set->has_gaps)
 		set->missed_ns = missed_time(set);
 }
@@ -65,8 +62,11 @@ int papi_set_start(void *context, void *state)
 {
 	struct event_set *set = state;
 
-	/* A forked child counts itself, and leaves its parent's monitor alone. */
-	if (!set->mon || set->forks != papi_forks) {
+	/*
+	 * A forked child counts itself, and leaves its parent's monitor alone.
+	 * Only a new monitor can tell whether perf throttles again.
+	 */
+	if (!set->mon || set->forks != papi_forks || set->gaps & PFMON_GAP_THROTTLED) {
 		int error = papi_set_open(set);
 
 		if (error)
@@ -74,6 +74,7 @@ int papi_set_start(void *context, void *state)
 	}
 	/* Nothing has been counted since the reading at the stop. */
 	rebase(set);
+	set->lost = false;
 	set->running = true;
 	set->direct = is_plain(set);
 	if (!pfmon_start(set->mon))
@@ -93,55 +94,19 @@ int papi_set_stop(void *context, void *state)
 		return papi_failure();
 	set->running = false;
 	set->direct = false;
-	return take_reading(set);
+	set->lost = take_reading(set) != PAPI_OK;
+	return PAPI_OK;
 }
 
 int papi_set_reset(void *context, void *state)
 {
-	int error = take_reading(state);
+	struct event_set *set = state;
+	int error = set->running ? take_reading(set) : PAPI_OK;
 
+	set->lost = false;
 	if (!error)
-		rebase(state);
+		rebase(set);
 	return error;
-}
-
-/* The time that an estimate stands for: not that on CPUs that were offline, or lack the event. */
-static uint64_t scaled_time(const struct pfmon_count *count)
-{
-	bool unlike = count->gaps & (PFMON_GAP_OFFLINE | PFMON_GAP_UNLIKE_CORE);
-
-	return count->enabled_ns - (unlike ? MIN(count->uncounted_ns, count->enabled_ns) : 0);
-}
-
-static long long estimate_since(const struct pfmon_count *now, const struct pfmon_count *base)
-{
-	uint64_t raw = now->raw - base->raw, running_ns = now->running_ns - base->running_ns;
-	uint64_t enabled_ns = scaled_time(now) - MIN(scaled_time(base), scaled_time(now));
-
-	if (running_ns >= enabled_ns)
-		return (long long)raw;
-	if (!(now->flags & PFMON_COUNTED))
-		return NOT_COUNTED;
-	if (!base->enabled_ns)
-		return (long long)now->value;
-	/* No turn since the last start or reset: go by the rate so far. */
-	if (!running_ns) {
-		raw = now->raw;
-		running_ns = now->running_ns;
-	}
-	return running_ns ? (long long)((double)raw * (double)enabled_ns / (double)running_ns) :
-			    NOT_COUNTED;
-}
-
-/* Programs subtract one read from the next, so an estimate is never taken back. */
-static void estimate(struct event_set *set)
-{
-	for (int i = 0; i < set->count; i++) {
-		long long *value = &set->values[set->positions[i]];
-		long long fresh = estimate_since(&set->estimates->now[i], &set->estimates->base[i]);
-
-		*value = MAX(*value, fresh);
-	}
 }
 
 static void subtract(struct event_set *set)
@@ -159,19 +124,22 @@ int papi_set_read(void *context, void *state, long long **values, int flags)
 	if (error)
 		return error;
 	if (set->estimates) {
-		estimate(set);
-		return PAPI_OK;
+		error = papi_estimates_update(set);
+	} else {
+		subtract(set);
+		if (set->has_gaps && missed_time(set) != set->missed_ns)
+			error = PAPI_ECLOST;
 	}
-	subtract(set);
-	return set->has_gaps && missed_time(set) != set->missed_ns ? PAPI_ECLOST : PAPI_OK;
+	if (!set->running && (error || set->lost)) {
+		set->lost = true;
+		return PAPI_ECLOST;
+	}
+	return error;
 }
 
-int papi_lacks_operand(const EventInfo_t *event, const long long *values)
+int papi_set_was_lost(const void *state)
 {
-	for (int i = 0; i < PAPI_EVENTS_IN_DERIVED_EVENT && event->pos[i] >= 0; i++)
-		if (values[event->pos[i]] == NOT_COUNTED)
-			return 1;
-	return 0;
+	return ((const struct event_set *)state)->lost;
 }
 
 int papi_set_read_directly(void *state, long long *values)

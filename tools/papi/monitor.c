@@ -229,7 +229,8 @@ void papi_set_close(struct event_set *set)
 	set->estimates = NULL;
 	set->running = false;
 	set->direct = false;
-	set->has_gaps = false;
+	set->has_gaps = 0;
+	set->gaps = 0;
 	set->missed_ns = 0;
 	set->forks = papi_forks;
 	memset(set->raw, 0, (size_t)set->count * sizeof(*set->raw));
