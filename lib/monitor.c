@@ -285,6 +285,9 @@ int pfmon_on_overflow(struct pfmon *mon, size_t event, uint64_t period, pfmon_ov
 	if (!call || mon->options.target != PFMON_TARGET_SELF || pfm_has_flag(mon, PFMON_INHERIT) ||
 	    mon->events[event].code.host_wide)
 		return pfm_fail(EINVAL, "a callback needs a function, and an event of the calling thread alone; otherwise use pfmon_set_period()");
+	if (mon->options.overflow_signal < 0 || mon->options.overflow_signal > SIGRTMAX)
+		return pfm_fail(EINVAL, "there is no signal %d; choose another in .overflow_signal",
+				mon->options.overflow_signal);
 	if (pfm_has_flag(mon, PFMON_TRACE_SLICES))
 		return pfm_fail(EINVAL, "one monitor cannot both record slices and call back; drop PFMON_TRACE_SLICES");
 	mon->events[event].call_data = data;

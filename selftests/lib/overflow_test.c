@@ -343,11 +343,13 @@ TEST(an_overflow_at_a_stop_that_yields_does_not_end_the_callbacks)
 	EXPECT_WITHIN(4, 6, calls);
 }
 
-TEST(slices_and_callbacks_do_not_go_together)
+TEST(a_callback_needs_a_signal_and_no_slices)
 {
 	struct pfmon *mon = pfmon_new("cycles", OPTIONS(.flags = PFMON_TRACE_SLICES));
 
 	EXPECT_REFUSED(pfmon_on_overflow(mon, 0, MILLION, count_call, NULL), EINVAL, "TRACE_SLICES");
+	mon = pfmon_new("cycles", OPTIONS(.overflow_signal = SIGRTMAX + 1));
+	EXPECT_REFUSED(pfmon_on_overflow(mon, 0, MILLION, count_call, NULL), EINVAL, "no signal");
 }
 
 static void users_handler(int signal)
