@@ -13,12 +13,12 @@
 #define TIMER_PUNCTUAL_NS 4000
 
 #define PROBE_NS	(PFM_MIN_SLICE_NS / 2)
-#define PROBE_LATE_NS	6000	/* then a fifth of the shortest slice is left */
+#define PROBE_SLOW_NS	(PFM_MIN_SLICE_NS * 4 / 5)
 #define PROBE_BITS	23	/* 8 to 17 ms from one to the next */
 
-/* After a late probe, slices grow by so many times its delay, up to a length. */
-#define RESPITE_FACTOR	4
-#define LONG_SLICE_NS	NSEC_PER_MSEC
+/* After a late probe, the timer waits at least so many times as long as that took. */
+#define RESPITE_FACTOR	3
+#define MAX_RESPITE_NS	NSEC_PER_MSEC
 
 DEFINE_PER_CPU_ALIGNED(struct pfm_cpu, pfm_cpus);
 
@@ -135,27 +135,25 @@ static void start_probe(struct pfm_cpu *cpu, u64 now)
 {
 	/* At random, lest its cost be always one set's. */
 	cpu->next_probe = now + BIT(PROBE_BITS) + hash_64(now, PROBE_BITS);
-	cpu->probe_due = now + PROBE_NS;
+	cpu->probed_at = now;
 	hrtimer_start(&cpu->probe, PROBE_NS, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static enum hrtimer_restart probe_fires(struct hrtimer *timer)
 {
 	struct pfm_cpu *cpu = container_of(timer, struct pfm_cpu, probe);
-	s64 late = pmu_clock() - cpu->probe_due;
+	u64 took = pmu_clock() - cpu->probed_at;
 
-	cpu->respite = late < PROBE_LATE_NS ? 0 : late * RESPITE_FACTOR;
+	cpu->respite = took < PROBE_SLOW_NS ? 0 : min_t(u64, took * RESPITE_FACTOR, MAX_RESPITE_NS);
 	return HRTIMER_NORESTART;
 }
 
 static noinline void restart_late(struct pfm_cpu *cpu)
 {
-	u64 now = pmu_clock(), longest = now + LONG_SLICE_NS;
+	u64 now = pmu_clock();
 
-	if (cpu->respite && cpu->timer_due < longest) {
-		cpu->timer_due = min(cpu->timer_due + cpu->respite, longest);
-		cpu->not_before = cpu->timer_due;
-	}
+	cpu->not_before = now + cpu->respite;
+	cpu->timer_due = max(cpu->timer_due, cpu->not_before);
 	hrtimer_set_expires(&cpu->timer, ktime_add_ns(ktime_get_boottime(),
 						      ns_until(cpu->timer_due)));
 	if (now >= cpu->next_probe)

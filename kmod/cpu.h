@@ -46,13 +46,13 @@ struct pfm_cpu {
 	u32 gap;			/* PFM_GAP_*, should they be too few */
 
 	u64 timer_due;			/* U64_MAX while the timer is idle */
-	u64 respite;			/* added to short slices if interrupts are slow */
+	u64 respite;			/* between two firings, if interrupts are slow */
 	u64 not_before;			/* so that a new start does not cut a respite off */
 	bool in_timer;
 	bool awaits_timer;		/* as proof that overflows leave the CPU time for other work */
 	struct hrtimer timer;
 	struct hrtimer probe;		/* of how slow interrupts are */
-	u64 probe_due;
+	u64 probed_at;
 	u64 next_probe;
 	struct irq_work refresh;
 
