@@ -12,11 +12,10 @@
 /* A timer that is no later than this shows that the two clocks still agree. */
 #define TIMER_PUNCTUAL_NS 4000
 
-#define PROBE_NS	(PFM_MIN_SLICE_NS / 2)
 #define PROBE_SLOW_NS	(PFM_MIN_SLICE_NS * 4 / 5)
 #define PROBE_BITS	23	/* 8 to 17 ms from one to the next */
 
-/* After a late probe, the timer waits at least so many times as long as that took. */
+/* After a slow probe, the timer waits at least so many times as long as that took. */
 #define RESPITE_FACTOR	3
 #define MAX_RESPITE_NS	NSEC_PER_MSEC
 
@@ -65,7 +64,6 @@ void pfm_cpu_granted(void *arg)
 	/* The CPU may be going offline, and its timer must not move to another, nor start again. */
 	if (!grant->slots) {
 		hrtimer_try_to_cancel(&cpu->timer);
-		hrtimer_try_to_cancel(&cpu->probe);
 		cpu->timer_due = U64_MAX;
 		cpu->respite = 0;
 		cpu->next_probe = 0;
@@ -127,27 +125,18 @@ static noinline void review_throttle(struct pfm_cpu *cpu, u64 soon)
 	resume_all(cpu);
 }
 
-/*
- * Where our interrupt outlasts a slice, the next is due before it has returned. But a
- * timer is late for other reasons too, so we probe with one that is too soon for any slice.
- */
-static void start_probe(struct pfm_cpu *cpu, u64 now)
+static void probe_arrives(struct irq_work *work)
 {
-	/* At random, lest its cost be always one set's. */
-	cpu->next_probe = now + BIT(PROBE_BITS) + hash_64(now, PROBE_BITS);
-	cpu->probed_at = now;
-	hrtimer_start(&cpu->probe, PROBE_NS, HRTIMER_MODE_REL_PINNED_HARD);
-}
-
-static enum hrtimer_restart probe_fires(struct hrtimer *timer)
-{
-	struct pfm_cpu *cpu = container_of(timer, struct pfm_cpu, probe);
+	struct pfm_cpu *cpu = container_of(work, struct pfm_cpu, probe);
 	u64 took = pmu_clock() - cpu->probed_at;
 
 	cpu->respite = took < PROBE_SLOW_NS ? 0 : min_t(u64, took * RESPITE_FACTOR, MAX_RESPITE_NS);
-	return HRTIMER_NORESTART;
 }
 
+/*
+ * Where our interrupt outlasts a slice, the next is due before it has returned. But a
+ * timer is late for other reasons too, so we probe: another interrupt can only follow this.
+ */
 static noinline void restart_late(struct pfm_cpu *cpu)
 {
 	u64 now = pmu_clock();
@@ -156,8 +145,12 @@ static noinline void restart_late(struct pfm_cpu *cpu)
 	cpu->timer_due = max(cpu->timer_due, cpu->not_before);
 	hrtimer_set_expires(&cpu->timer, ktime_add_ns(ktime_get_boottime(),
 						      ns_until(cpu->timer_due)));
-	if (now >= cpu->next_probe)
-		start_probe(cpu, pmu_clock());
+	if (now < cpu->next_probe)
+		return;
+	/* At random, lest its cost be always one set's. */
+	cpu->next_probe = now + BIT(PROBE_BITS) + hash_64(now, PROBE_BITS);
+	cpu->probed_at = now;
+	irq_work_queue(&cpu->probe);
 }
 
 static enum hrtimer_restart timer_fires(struct hrtimer *timer)
@@ -211,10 +204,9 @@ void pfm_cpus_init(void)
 		cpu->gap = PFM_GAP_BUSY;
 		cpu->timer_due = U64_MAX;
 		cpu->refresh = IRQ_WORK_INIT_HARD(refresh);
+		cpu->probe = IRQ_WORK_INIT_HARD(probe_arrives);
 		/* Each clock has a tree of timers, and in this one's ours is mostly alone. */
 		hrtimer_setup(&cpu->timer, timer_fires, CLOCK_BOOTTIME,
-			      HRTIMER_MODE_REL_PINNED_HARD);
-		hrtimer_setup(&cpu->probe, probe_fires, CLOCK_BOOTTIME,
 			      HRTIMER_MODE_REL_PINNED_HARD);
 	}
 }
@@ -226,6 +218,6 @@ void pfm_cpus_exit(void)
 	for_each_possible_cpu(id) {
 		irq_work_sync(&per_cpu_ptr(&pfm_cpus, id)->refresh);
 		hrtimer_cancel(&per_cpu_ptr(&pfm_cpus, id)->timer);
-		hrtimer_cancel(&per_cpu_ptr(&pfm_cpus, id)->probe);
+		irq_work_sync(&per_cpu_ptr(&pfm_cpus, id)->probe);
 	}
 }

@@ -51,7 +51,7 @@ struct pfm_cpu {
 	bool in_timer;
 	bool awaits_timer;		/* as proof that overflows leave the CPU time for other work */
 	struct hrtimer timer;
-	struct hrtimer probe;		/* of how slow interrupts are */
+	struct irq_work probe;		/* of how slow interrupts are */
 	u64 probed_at;
 	u64 next_probe;
 	struct irq_work refresh;
