@@ -130,7 +130,15 @@ static void probe_arrives(struct irq_work *work)
 	struct pfm_cpu *cpu = container_of(work, struct pfm_cpu, probe);
 	u64 took = pmu_clock() - cpu->probed_at;
 
-	cpu->respite = took < PROBE_SLOW_NS ? 0 : min_t(u64, took * RESPITE_FACTOR, MAX_RESPITE_NS);
+	if (took < PROBE_SLOW_NS) {
+		cpu->respite = 0;
+	} else if (cpu->respite) {
+		cpu->respite = min_t(u64, took * RESPITE_FACTOR, MAX_RESPITE_NS);
+	} else {
+		/* Once may be chance. This lengthens nothing, but has the next firing probe again. */
+		cpu->respite = PROBE_SLOW_NS;
+		cpu->next_probe = 0;
+	}
 }
 
 /*

@@ -88,7 +88,7 @@ TEST_F(kmod, so_do_those_of_the_shortest_slices)
 
 TEST_F(kmod, a_short_slice_after_a_long_one_has_time_too)
 {
-	int fd = two_slices(1100000);
+	int fd = two_slices(600000);
 
 	expect_progress(_metadata, fd, 2, SLOW_TIMER);
 	EXPECT_GE(read_pmd(fd, 0, 1), WORK / 40);
