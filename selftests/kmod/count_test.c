@@ -349,18 +349,20 @@ TEST_F(kmod, a_second_context_is_refused_when_counters_run_out)
 TEST_F(kmod, the_first_of_two_contexts_grows_as_far_as_the_second_leaves_room)
 {
 	int n = free_counters(), first = counter(0, work_selector());
-	int second = counter(0, work_selector());
+	int second = counter(0, work_selector()), pmc = 2;
 
 	ASSERT_EQ(0, ctx_load(first, 0, PFM_LOAD_START));
 	ASSERT_EQ(0, ctx_load(second, 0, PFM_LOAD_START));
 	ASSERT_EQ(0, ctx_write_pmc(first, 0, 1, selector(other_event(0), USER)));
 	ASSERT_EQ(0, ctx_write_pmc(second, 0, 1, selector(other_event(0), USER)));
-	for (int pmc = 2; pmc < n - 2; pmc++)
-		ASSERT_EQ(0, ctx_write_pmc(first, 0, pmc, selector(other_event(0), USER)));
+	while (!ctx_write_pmc(first, 0, pmc, selector(other_event(0), USER)))
+		pmc++;
+	EXPECT_EQ(-EBUSY, ctx_write_pmc(first, 0, pmc, selector(other_event(0), USER)));
+	/* One of them may have a fixed counter for its work. */
+	EXPECT_WITHIN(pmc, n - 2, n - 1);
 	work(100);
 	EXPECT_WORK(read_pmd(first, 0, 0), 100, 2 * n * CALL_OVERHEAD);
 	EXPECT_WORK(read_pmd(second, 0, 0), 100, 2 * n * CALL_OVERHEAD);
-	EXPECT_EQ(-EBUSY, ctx_write_pmc(first, 0, n - 2, selector(other_event(0), USER)));
 	close(first);
 	EXPECT_EQ(0, ctx_write_pmc(second, 0, 2, selector(other_event(0), USER)));
 }

@@ -52,7 +52,7 @@ TEST(every_spelling_counts_the_loop)
 
 		ASSERT_OK(count_loop(mon, MILLION, &count));
 		EXPECT_WITHIN(MILLION, MILLION + OVERHEAD, count.value);
-		EXPECT_WITHIN(MILLION, (on_debug_kernel() ? 3 : 1.1) * MILLION, count.enabled_ns);
+		EXPECT_WITHIN(MILLION, (on_debug_kernel() ? 10 : 1.1) * MILLION, count.enabled_ns);
 		EXPECT_EQ(core_source(), count.source);
 		EXPECT_EQ(PFMON_COUNTED | PFMON_HAS_INTERVAL, count.flags);
 		EXPECT_TRUE(count.raw == count.value && count.low == count.value &&

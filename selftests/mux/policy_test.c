@@ -304,7 +304,7 @@ TEST(absurd_answers_leave_the_machine_running)
 
 	ASSERT_EQ(0, system("modprobe absurd"));
 	fd = context(0, NR_SETS, "absurd", (struct pfm_policy_choice){});
-	reading = count_loop(fd, NR_SETS, 2000000);
+	reading = count_loop(fd, NR_SETS, 20000000);
 	EXPECT_LE(total_runs(&reading), reading.row.time_enabled / PFM_MIN_SLICE_NS * 11 / 10);
 	EXPECT_LT(worst_error(&reading), allowing(0.05));
 	close(fd);
