@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "common.h"
+#include "user_access.h"
 
 #ifdef __aarch64__
 #define RAW_INSTRUCTIONS "r8"
@@ -176,11 +177,14 @@ TEST(braces_and_semicolons_shape_the_sets)
 TEST(the_plan_uses_only_counters_that_are_free)
 {
 	struct perf_event_attr attr = perf_attr(other_event(0), USER);
-	unsigned int before = free_counters();
 	struct pfmon_count counts[16];
+	unsigned int before;
 	struct pfmon *mon;
 	char text[512];
 
+	/* Counters that the module still holds could not be pinned. */
+	usleep(LEASE_LINGER_US);
+	before = free_counters();
 	pin(0, 0);
 	attr.pinned = 1;
 	for (int i = 0; i < 3; i++)
