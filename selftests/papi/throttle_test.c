@@ -22,7 +22,8 @@ TEST(a_throttled_run_gives_an_error_and_the_next_does_not)
 
 	OK(PAPI_overflow(set, PAPI_TOT_CYC, LOOP / 10, 0, ignore));
 	OK(PAPI_start(set));
-	ASSERT_EQ(0, write_number(RATE, 2000));
+	/* The debug kernel's signals are too slow to reach the higher rate. */
+	ASSERT_EQ(0, write_number(RATE, on_debug_kernel() ? 500 : 2000));
 	known_loop(20 * LOOP);
 	write_number(RATE, rate);
 	EXPECT_EQ(PAPI_ECLOST, PAPI_stop(set, &value));
